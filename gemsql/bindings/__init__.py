@@ -1,0 +1,1 @@
+"""Thin adapters from DuckDB, dbt and Spark to the cores."""

@@ -1,0 +1,90 @@
+"""Puts the SQL functions on a connection."""
+
+from __future__ import annotations
+
+import os
+import threading
+import uuid
+from functools import cache
+from importlib import import_module, resources
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gemsql.bindings.duckdb.database import Database
+from gemsql.runtime.sessions import check_device
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+# Each has `udfs(database) -> list[Udf]`.
+UDF_MODULES = ("gemsql.bindings.duckdb.enrich",)
+
+_lock = threading.Lock()
+_databases: dict[str, Database] = {}
+# DuckDB holds no reference to a UDF once the connection that registered it closes.
+_callables: list[Any] = []
+
+
+def connect(
+    database: str | os.PathLike[str] = ":memory:",
+    *,
+    models: str | os.PathLike[str] | None = None,
+    device: str | None = None,
+    **options: Any,
+) -> DuckDBPyConnection:
+    """`duckdb.connect(database, **options)`, then `register`."""
+    import duckdb
+
+    return register(duckdb.connect(os.fspath(database), **options), models=models, device=device)
+
+
+def register(
+    con: DuckDBPyConnection, models: str | os.PathLike[str] | None = None, device: str | None = None
+) -> DuckDBPyConnection:
+    """Adds gemsql's SQL functions to `con`, and returns it. Writes nothing to the database.
+
+    Each cursor needs its own call. `models` and `device` belong to the database: left out, they stay as they are.
+    """
+    with _lock:
+        database = _find(con) or _add(con)
+        if models is not None:
+            database.models = Path(models).expanduser().resolve()
+        if device is not None:
+            database.device = check_device(device)
+    con.execute(_macros())
+    return con
+
+
+def _find(con: DuckDBPyConnection) -> Database | None:
+    # Calling a missing function would abort the user's transaction.
+    if not con.execute("SELECT 1 FROM duckdb_functions() WHERE function_name = '_gem_database'").fetchall():
+        return None
+    return _databases[con.execute("SELECT _gem_database()").fetchall()[0][0]]
+
+
+def _add(con: DuckDBPyConnection) -> Database:
+    token = uuid.uuid4().hex
+    database = _databases[token] = Database(_default_store(con), check_device(os.environ.get("GEMSQL_DEVICE", "auto")))
+    create: Any = con.create_function
+    for module in UDF_MODULES:
+        for udf in import_module(module).udfs(database):
+            _callables.append(udf.function)
+            options = {"type": "arrow", "null_handling": "special", "side_effects": udf.side_effects}
+            create(udf.name, udf.function, None, udf.returns, **options)
+    _callables.append(lambda: token)
+    create("_gem_database", _callables[-1], [], "VARCHAR")
+    return database
+
+
+def _default_store(con: DuckDBPyConnection) -> Path:
+    if chosen := os.environ.get("GEMSQL_MODELS"):
+        return Path(chosen).expanduser().resolve()
+    file = con.execute("SELECT path FROM duckdb_databases() WHERE database_name = current_database()").fetchall()[0][0]
+    return (Path(file).parent if file and Path(file).is_file() else Path.cwd()).resolve() / "gem_models"
+
+
+@cache
+def _macros() -> str:
+    """In name order, which puts the shared steps (`_*.sql`) before the macros that call them."""
+    files = sorted(resources.files("gemsql.udfs").iterdir(), key=lambda file: file.name)
+    return "\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".sql"))

@@ -1,0 +1,1 @@
+"""Candidates, evidence and decisions. Arrow and NumPy in and out; no connection, no torch."""

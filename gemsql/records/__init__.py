@@ -1,0 +1,1 @@
+"""Rows of any shape, turned into one flat, normalized form."""

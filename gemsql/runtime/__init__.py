@@ -1,0 +1,1 @@
+"""What the cores run on: ONNX sessions, the model store, threads and progress."""

@@ -1,0 +1,49 @@
+"""ONNX Runtime sessions, on the device that the user asked for."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gemsql.errors import GemsqlError
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+DEVICES = ("auto", "cpu", "cuda")
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+SWAP_RUNTIME = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
+
+
+def check_device(device: str) -> str:
+    if device not in DEVICES:
+        raise GemsqlError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
+    return device
+
+
+def open_session(model: Path | bytes, device: str = "auto", threads: int = 0) -> InferenceSession:
+    """`threads` = 0 uses every core."""
+    import onnxruntime
+
+    has_cuda = CUDA in onnxruntime.get_available_providers()
+    if check_device(device) == "cuda" and not has_cuda:
+        raise GemsqlError(f"device='cuda' needs ONNX Runtime's GPU build, and this is the CPU one. Run: {SWAP_RUNTIME}")
+    providers = [CPU]
+    if has_cuda and device != "cpu":
+        onnxruntime.preload_dlls()
+        providers.insert(0, CUDA)
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Spinning workers would take cores from DuckDB between calls.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(model, options, providers=providers)
+    if device == "cuda":
+        if CUDA not in session.get_providers():
+            raise GemsqlError(
+                "device='cuda' was asked for, but ONNX Runtime could not start CUDA: it found no GPU, or no "
+                f"CUDA and cuDNN libraries. Check `nvidia-smi`, then run: {SWAP_RUNTIME}"
+            )
+        session.disable_fallback()
+    return session
