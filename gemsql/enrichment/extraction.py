@@ -1,0 +1,163 @@
+"""Phase 2: learn once from a table, then find values in any batch of documents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gemsql.enrichment.known import Known, as_text, cell_values, known_values
+from gemsql.enrichment.layout import Layout, Options, resolve
+from gemsql.enrichment.learned import LearnedMatcher
+from gemsql.enrichment.paper import PaperMatcher
+from gemsql.enrichment.passages import Passage, batches, passage_of
+from gemsql.enrichment.segmentation import Segmenter, check_sizes
+from gemsql.enrichment.tagger import Cells
+from gemsql.enrichment.tokens import Array, Tokens, stable_hash
+from gemsql.runtime.progress import notice
+
+# How much text each kind of learning reads, whatever the size of the job.
+SAMPLE_CHARACTERS = 200_000
+FILLED_CHARACTERS = 300_000
+
+# `document` is a position in the batch. `subject` and `value` are text that casts to the table's types.
+EVIDENCE = pa.schema(
+    {
+        "subject": pa.string(),
+        "column_name": pa.string(),
+        "value": pa.string(),
+        "score": pa.float64(),
+        "document": pa.int64(),
+        "span_start": pa.int64(),
+        "span_end": pa.int64(),
+        "nearest_seed": pa.string(),
+    }
+)
+
+
+class Batch(NamedTuple):
+    evidence: pa.Table
+    documents_done: int
+
+
+class Matcher(Protocol):
+    batch_characters: int  # about a second's work
+
+    def find(self, passages: Sequence[Passage]) -> tuple[Tokens, Array, list[str], list[str | None]]: ...
+
+
+@dataclass(frozen=True)
+class Extractor:
+    """What `learn` returns. It can be pickled, and a document's evidence does not depend on the rest of its batch."""
+
+    layout: Layout
+    segmenter: Segmenter
+    matcher: Matcher | None
+
+    def extract(self, documents: pa.Table | pa.RecordBatch) -> pa.Table:
+        """A row of `EVIDENCE` for each mention."""
+        return pa.concat_tables([EVIDENCE.empty_table(), *(batch.evidence for batch in self.stream(documents))])
+
+    def stream(self, documents: pa.Table | pa.RecordBatch) -> Iterator[Batch]:
+        """The same, a bounded amount of text at a time."""
+        check_sizes(documents, self.layout)
+        if self.matcher is not None:
+            for passages in batches(self.segmenter.passages(documents), self.matcher.batch_characters):
+                yield Batch(self._evidence(passages, self.matcher), passages[-1].document)
+
+    def _evidence(self, batch: list[Passage], matcher: Matcher) -> pa.Table:
+        tokens, found, values, nearest = matcher.find(batch)
+        at, columns = passage_of(tokens, found), self.layout.columns
+        shift = np.array([passage.offset for passage in batch])[at] - tokens.text_start[at]
+        evidence = [
+            pa.array([passage.subject for passage in batch]).take(at),
+            pa.array([column.name for column in columns]).take(found["column"]),
+            values,
+            found["score"],
+            np.array([passage.document for passage in batch])[at],
+            found["start"] + shift,
+            found["end"] + shift,
+            nearest,
+        ]
+        wanted = np.array([column.wanted for column in columns])[found["column"]]
+        return pa.table(evidence, schema=EVIDENCE).filter(wanted)
+
+
+def learn(
+    table: pa.Table, documents: pa.Table, seeds: pa.Table | None = None, options: Options | None = None
+) -> Extractor:
+    """`documents` may be a sample of them; those about filled rows teach the most."""
+    layout = resolve(table.schema, documents.schema, options or Options())
+    check_sizes(documents, layout)
+    known = known_values(table, seeds, layout)
+    segmenter = Segmenter(table, layout)
+    if len(table):
+        _report_empty_columns(layout, known)
+    if layout.options.method == "paper":
+        return Extractor(layout, segmenter, PaperMatcher(layout, known))
+
+    order = _fixed_order(documents, layout)
+    sample = _first(_in_order(segmenter, documents, order), SAMPLE_CHARACTERS)
+    if not sample or not any(column.values for column in known):
+        return Extractor(layout, segmenter, None)
+    values = _cell_values(table, layout)
+    subjects = pc.unique(values["subject"])
+    if layout.document_subject is not None:
+        order = order[
+            pc.is_in(as_text(documents[layout.document_subject]), subjects).to_numpy(zero_copy_only=False)[order]
+        ]
+    teaching = set(subjects.to_pylist())
+    passages = _in_order(segmenter, documents, order) if teaching else ()
+    filled = _first((passage for passage in passages if passage.subject in teaching), FILLED_CHARACTERS)
+    return Extractor(layout, segmenter, LearnedMatcher(layout, known, sample, filled, _cells(values, filled)))
+
+
+def _report_empty_columns(layout: Layout, known: Sequence[Known]) -> None:
+    if len(layout.columns) == 1:
+        notice("The table has no text, enum or text-list column to fill. Name number and date columns in columns.")
+    for column, values in zip(layout.columns[1:], known[1:], strict=True):
+        if column.wanted and not values.values:
+            notice(f"The column {column.name!r} has no values to learn from, so it stays NULL. Give it some in seeds.")
+
+
+def _fixed_order(documents: pa.Table, layout: Layout) -> Array:
+    """A shuffle that depends on the documents' content, so that their order cannot change what is learned."""
+    names = [name for name in (layout.document_subject, layout.text) if name is not None]
+    openings = [pc.utf8_slice_codeunits(as_text(documents[name]), 0, 200).fill_null("").to_pylist() for name in names]
+    lengths = pc.binary_length(as_text(documents[layout.text])).fill_null(0).to_numpy()
+    hashes = np.fromiter((stable_hash("\n".join(parts)) for parts in zip(*openings, strict=True)), np.uint64)
+    return np.lexsort((lengths, hashes))
+
+
+def _in_order(segmenter: Segmenter, documents: pa.Table, order: Array) -> Iterable[Passage]:
+    layout = segmenter.layout
+    needed = documents.select([name for name in (layout.document_subject, layout.text) if name is not None])
+    for low in range(0, len(order), 256):
+        yield from segmenter.passages(pa.concat_tables(needed.slice(at, 1) for at in order[low : low + 256]))
+
+
+def _first(passages: Iterable[Passage], characters: int) -> list[Passage]:
+    return [passage for batch in islice(batches(passages, characters), 1) for passage in batch]
+
+
+def _cell_values(table: pa.Table, layout: Layout) -> pa.Table:
+    subjects = as_text(table[layout.subject])
+    parts = [pa.table({"subject": subjects[:0], "column": np.zeros(0, np.int64), "value": subjects[:0]})]
+    for position, column in enumerate(layout.columns[1:], 1):
+        rows, values = cell_values(table, column)
+        parts.append(
+            pa.table({"subject": subjects.take(rows), "column": np.full(len(rows), position), "value": values})
+        )
+    return pa.concat_tables(parts)
+
+
+def _cells(values: pa.Table, passages: Sequence[Passage]) -> Cells:
+    cells: Cells = {passage.subject: {} for passage in passages}
+    for cell in values.filter(pc.is_in(values["subject"], pa.array(list(cells), pa.large_string()))).to_pylist():
+        cells[cell["subject"]].setdefault(cell["column"], []).append(cell["value"])
+    return cells

@@ -1,0 +1,37 @@
+"""Logistic regression on hashed features, one output for each column."""
+
+import numpy as np
+from numba import njit
+
+from gemsql.enrichment.tokens import Array
+
+RATE = 0.25
+BIAS = -5.0
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def log_odds(weights: Array, slots: Array) -> Array:
+    out = np.full((len(slots), weights.shape[1]), BIAS, np.float32)
+    for row in range(len(slots)):
+        for slot in slots[row]:
+            for column in range(weights.shape[1]):
+                out[row, column] += weights[slot, column]
+    return out
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def train_epoch(weights: Array, squares: Array, slots: Array, labels: Array, trust: Array, order: Array) -> None:
+    """Adagrad. `trust` weighs each label."""
+    totals = np.empty(weights.shape[1], np.float32)
+    for row in order:
+        totals[:] = BIAS
+        for slot in slots[row]:
+            for column in range(len(totals)):
+                totals[column] += weights[slot, column]
+        for column in range(len(totals)):
+            if trust[row, column] == 0 or (totals[column] < -6 and not labels[row, column]):
+                continue
+            error = trust[row, column] * (1 / (1 + np.exp(-totals[column])) - labels[row, column])
+            for slot in slots[row]:
+                squares[slot, column] += error * error
+                weights[slot, column] -= RATE * error / np.sqrt(squares[slot, column])

@@ -1,0 +1,131 @@
+"""The default method: meaning for every text column, patterns for numbers and dates, and what filled rows teach."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gemsql.enrichment.denial import is_denied
+from gemsql.enrichment.known import Known
+from gemsql.enrichment.layout import Column, Layout
+from gemsql.enrichment.meaning import Meaning
+from gemsql.enrichment.passages import MENTION, Passage, identities, passage_of
+from gemsql.enrichment.quantities import Quantity, QuantityColumn, parse_known, quantities, typed_text
+from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.tagger import Cells, Tagger, label
+from gemsql.enrichment.tokens import Array, best_disjoint, text_keys
+from gemsql.enrichment.vectors import encoder
+
+# A list is judged by all that it holds, and a single value by whether it is right.
+LIST_THRESHOLD = 0.35
+SCALAR_THRESHOLD = 0.5
+HALF_TRUSTED_AT = 2  # filled rows whose documents state the value
+
+
+class LearnedMatcher:
+    batch_characters = 100_000
+
+    def __init__(
+        self, layout: Layout, known: Sequence[Known], sample: Sequence[Passage], filled: Sequence[Passage], cells: Cells
+    ) -> None:
+        """`sample` stands for all the documents. `filled` are passages about rows whose values are in `cells`."""
+        columns = self._columns = layout.columns
+        self._is_list = np.array([column.is_list for column in columns])
+        self._thresholds = np.where(self._is_list, LIST_THRESHOLD, SCALAR_THRESHOLD)
+        if layout.options.threshold is not None:
+            self._thresholds[:] = layout.options.threshold
+        known_text = [
+            values if column.is_text else replace(values, values=[])
+            for column, values in zip(columns, known, strict=True)
+        ]
+        self._meaning = Meaning(columns, known_text, sample)
+        self._labels = {
+            at: dict(zip(text_keys(known[at].values).tolist(), known[at].values, strict=True))
+            for at, column in enumerate(columns)
+            if column.is_enum
+        }
+        self._quantities = []
+        for at, column in enumerate(columns):
+            if not column.is_text and known[at].values:
+                cells, stated = _as_written(cells, filled, at, column)
+                self._quantities.append(QuantityColumn(at, column, known[at], stated))
+        self._tagger = None
+        if filled and (examples := label(filled, cells, columns)).labels.any():
+            self._tagger = Tagger(examples, known_text, self._guess(filled)[1])
+
+    def find(self, passages: Sequence[Passage]) -> tuple[Reading, Array, list[str], list[str | None]]:
+        """The batch's tokens, its mentions, and each mention's value and nearest known value."""
+        reading, found, on_topic = self._guess(passages)
+        if self._tagger is not None:
+            found = self._blend(found, self._tagger.find(passages, found), self._tagger.examples)
+        found["score"] = np.round(found["score"] * on_topic[passage_of(reading, found)], 4)
+        found = found[found["score"] >= self._thresholds[found["column"]]]
+        found = found[(found["column"] == 0) | ~is_denied(reading, found)]
+        values = self._values(reading, found)
+        valid = np.flatnonzero([value is not None for value in values])
+        kept = valid[best_disjoint(found["start"][valid], found["end"][valid], found["score"][valid])]
+        texts = [str(values[at]) for at in kept]
+        return reading, found[kept], texts, self._nearest(texts, found["column"][kept])
+
+    def _guess(self, passages: Sequence[Passage]) -> tuple[Reading, Array, Array]:
+        reading, found, on_topic = self._meaning.find(passages)
+        stated = list(quantities(reading.joined)) if self._quantities else []
+        found = np.concatenate([found, *(column.find(reading, stated) for column in self._quantities)], dtype=MENTION)
+        return reading, found, np.minimum(on_topic * 2, 1)
+
+    def _blend(self, guessed: Array, tagged: Array, examples: Array) -> Array:
+        """The more rows teach a column, the less the guess counts. A filled list is seldom complete, so it cannot
+        show that a guess is wrong."""
+        is_text = np.array([column.is_text for column in self._columns])
+        tagged = tagged[is_text[tagged["column"]] | np.isin(identities(tagged), identities(guessed))]
+        both = np.concatenate([guessed, tagged])
+        _, places, groups = np.unique(identities(both), return_index=True, return_inverse=True)
+        found = both[places]
+        guess = np.bincount(groups[: len(guessed)], guessed["score"], len(found))
+        tag = np.bincount(groups[len(guessed) :], tagged["score"], len(found))
+        trust = (examples / (examples + HALF_TRUSTED_AT))[found["column"]]
+        mixed = trust * tag + (1 - trust) * guess
+        found["score"] = np.where(self._is_list[found["column"]], np.maximum(mixed, guess), mixed)
+        return found
+
+    def _values(self, reading: Reading, found: Array) -> list[str | None]:
+        """What each mention would put in its cell; None for a phrase that is not one of an enum's labels."""
+        texts = [
+            reading.joined[start:end] for start, end in zip(found["start"].tolist(), found["end"].tolist(), strict=True)
+        ]
+        values: list[str | None] = list(texts)
+        for position, column in enumerate(self._columns):
+            own = np.flatnonzero(found["column"] == position)
+            if column.is_enum:
+                for at, key in zip(own, text_keys([texts[at] for at in own]).tolist(), strict=True):
+                    values[at] = self._labels[position].get(key)
+            elif not column.is_text:
+                for at in own:
+                    values[at] = typed_text(texts[at], column)
+        return values
+
+    def _nearest(self, values: list[str], columns: Array) -> list[str | None]:
+        lexicon = self._meaning.lexicon
+        nearest = lexicon.nearest(values, encoder(self._meaning.model).quick(values), columns)
+        for column in self._quantities:
+            for at in np.flatnonzero(columns == column.position):
+                nearest[at] = column.nearest(values[at])
+        return nearest
+
+
+def _as_written(cells: Cells, filled: Sequence[Passage], position: int, column: Column) -> tuple[Cells, list[Quantity]]:
+    """Adds the documents' own spellings of a column's numbers or dates: 1,200 for 1200."""
+    written = {subject: dict(row) for subject, row in cells.items()}
+    stated = []
+    for passage in filled:
+        if texts := cells[passage.subject].get(position):
+            values = {parse_known(text, column) for text in texts}
+            found = [one for one in quantities(passage.text) if one.value in values]
+            written[passage.subject][position] = [
+                *written[passage.subject][position],
+                *(passage.text[one.start : one.end] for one in found),
+            ]
+            stated += found
+    return written, stated

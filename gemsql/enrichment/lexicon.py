@@ -1,0 +1,118 @@
+"""What the known values alone say about a span: whether it is one, is shaped like one, or means much the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from gemsql.enrichment import english
+from gemsql.enrichment.known import Known
+from gemsql.enrichment.tokens import Array, Tokens, fold, look_up, span_hashes, stable_hash, text_keys
+from gemsql.enrichment.vectors import Encoder, unit
+
+SAMPLE = 3_000  # known values that the classifier is fitted on, over all columns
+COMMON_WORDS = 300
+BACKGROUND = (english.VERBS, english.QUALIFIERS, english.ABSTRACT_NOUNS)
+
+
+class ColumnIndex:
+    """From a key to each column's share of values that have it."""
+
+    def __init__(self, keys: Array, columns: Array, width: int) -> None:
+        self._keys, rows = np.unique(keys, return_inverse=True)
+        sizes = np.bincount(columns, minlength=width)
+        # The last row is empty, for the keys that look_up does not find.
+        self._shares = sparse.csr_array((1 / sizes[columns], (rows, columns)), (len(self._keys) + 1, width), np.float32)
+
+    def has(self, keys: Array) -> Array:
+        return look_up(self._keys, keys) >= 0
+
+    def shares(self, keys: Array) -> Array:
+        return np.asarray(self._shares[look_up(self._keys, keys)].toarray())
+
+
+def templates(tokens: Tokens, first: Array, last: Array) -> Array:
+    """Equal for '500 GB' and '2 gb', and for 'KX-20' and 'KX-7'."""
+    hashes = tokens.map(lambda word: stable_hash(re.sub(r"\d+(?:[.,]\d+)*", "9", fold(word))), np.uint64)
+    return span_hashes(hashes, tokens.is_word, first, last)
+
+
+def shapes(tokens: Tokens, first: Array, last: Array) -> Array:
+    return span_hashes(tokens.shapes, tokens.is_word, first, last)
+
+
+class Lexicon:
+    def __init__(self, known: Sequence[Known], encoder: Encoder) -> None:
+        self.width = len(known)
+        self.sizes = np.array([len(column.values) for column in known])
+        self.repeats = np.array([column.repeats for column in known])
+        columns = np.repeat(np.arange(self.width), self.sizes)
+        tokens = Tokens([value for column in known for value in column.values])
+        first, last = tokens.whole_texts()
+        keys = tokens.keys(first, last)
+        self.values = ColumnIndex(keys, columns, self.width)
+        self._by_key = [
+            dict(zip(keys[columns == at].tolist(), column.values, strict=True)) for at, column in enumerate(known)
+        ]
+        self.templates = ColumnIndex(templates(tokens, first, last), columns, self.width)
+        self.shapes = ColumnIndex(shapes(tokens, first, last), columns, self.width)
+        heads = tokens.folded[last]
+        self.heads = ColumnIndex(heads, columns, self.width)
+        self.words = np.unique(tokens.folded[tokens.is_word])
+        lengths = np.ones((6, self.width))
+        np.add.at(lengths, (np.clip(last - first + 1, 0, 5), columns), 1)
+        lengths /= lengths.sum(axis=0)
+        self.length_odds = np.log(lengths / lengths.mean(axis=1, keepdims=True))
+
+        each = max(SAMPLE // self.width, 50)
+        self.samples = [column.values[:each] for column in known]
+        self.vectors = [unit(encoder.quick(values)) for values in self.samples]
+        background = [*BACKGROUND, encoder.common_words(COMMON_WORDS)]
+        self._weights, self._bias = _fit([*self.vectors, *(unit(encoder.quick(words)) for words in background)])
+
+    def classify(self, vectors: Array) -> Array:
+        """Probabilities of the columns, then of a verb, a qualifier, an abstract noun and any other word."""
+        return np.asarray(softmax(vectors @ self._weights + self._bias, axis=1))
+
+    def nearness(self, vectors: Array) -> Array:
+        """Similarity to each column's nearest known value."""
+        return np.stack([(vectors @ known.T).max(axis=1, initial=0) for known in self.vectors], axis=1)
+
+    def nearest(self, texts: Sequence[str], vectors: Array, columns: Array) -> list[str | None]:
+        """For each text, the same value in its column or else the most similar one of the column's sample."""
+        keys = text_keys(texts).tolist()
+        nearest: list[str | None] = [None] * len(texts)
+        for column in np.flatnonzero(self.sizes):
+            own = np.flatnonzero(columns == column)
+            for at, best in zip(
+                own.tolist(), (vectors[own] @ self.vectors[column].T).argmax(axis=1).tolist(), strict=True
+            ):
+                nearest[at] = self._by_key[column].get(keys[at], self.samples[column][best])
+        return nearest
+
+
+def _fit(classes: list[Array], steps: int = 60, penalty: float = 0.25) -> tuple[Array, Array]:
+    """A softmax regression in which every class weighs the same, by accelerated gradient descent.
+
+    Unit vectors bound the curvature, so a fixed step is safe, and this takes less time than importing a solver.
+    """
+    sizes = np.array([len(vectors) for vectors in classes])
+    inputs = np.concatenate(classes)
+    inputs = np.c_[inputs, np.full(len(inputs), 0.2, np.float32)]
+    labels = np.repeat(np.arange(len(classes)), sizes)
+    # A class of three examples is trusted less than one of three hundred.
+    mass = (sizes / (sizes + 5) / np.maximum(sizes, 1))[labels].astype(np.float32)[:, None] / len(classes)
+    decay = penalty / 2_000
+    curvature = np.linalg.eigvalsh((inputs * mass).T @ inputs)[-1] / 4 + decay
+    absent = np.where(sizes > 0, 0, -30).astype(np.float32)
+    weights = ahead = np.zeros((inputs.shape[1], len(classes)), np.float32)
+    for step in range(steps):
+        errors = softmax(inputs @ ahead + absent, axis=1)
+        errors[np.arange(len(labels)), labels] -= 1
+        previous, weights = weights, ahead - (inputs.T @ (errors * mass) + decay * ahead) / curvature
+        ahead = weights + step / (step + 3) * (weights - previous)
+    return weights[:-1], 0.2 * weights[-1] + absent

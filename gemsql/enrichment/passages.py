@@ -1,0 +1,52 @@
+"""What the phases hand to each other: passages of text, and the mentions found in them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gemsql.enrichment.tokens import Array, Tokens
+
+BATCH_CHARACTERS = 200_000
+
+# Offsets count in `Tokens.joined` of the batch's passages. `column` is a position in `Layout.columns`.
+MENTION = np.dtype([("start", np.int64), ("end", np.int64), ("column", np.int64), ("score", np.float64)])
+
+
+class Passage(NamedTuple):
+    """A stretch of one document that is about one subject."""
+
+    document: int
+    offset: int
+    subject: str
+    text: str
+
+
+def mentions(start: Array, end: Array, column: Array | int, score: Array | float) -> Array:
+    found = np.empty(len(start), MENTION)
+    found["start"], found["end"], found["column"], found["score"] = start, end, column, score
+    return found
+
+
+def identities(found: Array) -> Array:
+    """Equal for mentions of the same characters as the same column."""
+    return found["start"] << 32 | (found["end"] - found["start"]) << 10 | found["column"]
+
+
+def passage_of(tokens: Tokens, found: Array) -> Array:
+    return np.searchsorted(tokens.text_start, found["start"], "right") - 1
+
+
+def batches(passages: Iterable[Passage], characters: int = BATCH_CHARACTERS) -> Iterator[list[Passage]]:
+    batch: list[Passage] = []
+    size = 0
+    for passage in passages:
+        batch.append(passage)
+        size += len(passage.text)
+        if size >= characters:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

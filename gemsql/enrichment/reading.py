@@ -1,0 +1,68 @@
+"""Passages as the default method sees them: words with their grammatical roles, under their headings."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from gemsql.enrichment.english import FUNCTION_WORDS
+from gemsql.enrichment.tokens import Array, Tokens
+
+HEADING_WORDS = 10
+_ROLE_OF = {word: role for role, words in FUNCTION_WORDS.items() for word in words.split()}
+_ROLE_OF |= {"\n": "stop", ".": "stop", "!": "stop", "?": "stop", "。": "stop", ":": "colon", "：": "colon"}
+_ROLE_OF |= {",": "comma", ";": "comma", "，": "comma", "、": "comma", "(": "open", ")": "close"}
+ROLES = ("content", "mark", *dict.fromkeys(_ROLE_OF.values()))
+
+
+def role_of(word: str) -> str:
+    if len(word) > 1 and word.isupper() and word.lower() in ("it", "us", "who", "am", "me"):
+        return "content"
+    return _ROLE_OF.get(word.lower().replace("’", "'"), "content" if word[0].isalnum() else "mark")
+
+
+class Reading(Tokens):
+    @cached_property
+    def role(self) -> Array:
+        return self.map(lambda word: ROLES.index(role_of(word)), np.int8)
+
+    def has_role(self, *roles: str) -> Array:
+        return np.array([role in roles for role in ROLES])[self.role]
+
+    @cached_property
+    def is_content(self) -> Array:
+        return self.has_role("content")
+
+    @cached_property
+    def sentence_first(self) -> Array:
+        """Where each token's sentence begins."""
+        return np.searchsorted(self.sentence, self.sentence)
+
+    @cached_property
+    def sentence_last(self) -> Array:
+        return np.searchsorted(self.sentence, self.sentence, "right") - 1
+
+    @cached_property
+    def line(self) -> Array:
+        return np.cumsum(self.is_break) - self.is_break
+
+    @cached_property
+    def in_heading(self) -> Array:
+        """A heading is a short line that starts with #, ends with a colon, or opens a block and is no sentence."""
+        ends = np.flatnonzero(self.is_break)
+        firsts, lasts = np.r_[0, ends[:-1] + 1], ends - 1
+        words = np.bincount(self.line, self.is_word)
+        opens_text = np.r_[True, self.text[firsts[1:]] != self.text[firsts[:-1]]] | (np.arange(len(ends)) == 1)
+        opens_block = opens_text | np.roll(words == 0, 1)
+        has_body = ~np.roll(opens_text, -1)
+        unpunctuated = np.bincount(self.line, self.has_role("colon", "comma")) == 0
+        title = opens_block & unpunctuated & self.is_word[firsts] & ~self.has_role("stop")[lasts]
+        marked = self.map(lambda word: word == "#")[firsts] | self.has_role("colon")[lasts]
+        return ((words > 0) & (words <= HEADING_WORDS) & has_body & (title | marked))[self.line]
+
+    @cached_property
+    def heading(self) -> Array:
+        """The line of the heading that each token stands under, or 0, which is an empty line."""
+        latest = np.maximum.accumulate(np.where(self.in_heading, np.arange(len(self)), 0))
+        return np.where(self.text[latest] == self.text, self.line[latest], 0)

@@ -1,0 +1,76 @@
+"""Phase 1: documents become passages, each about one row of the table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gemsql.enrichment.known import as_text
+from gemsql.enrichment.layout import Layout
+from gemsql.enrichment.passages import Passage, batches
+from gemsql.enrichment.subjects import SubjectFinder
+from gemsql.errors import GemsqlError
+
+MAX_DOCUMENT_BYTES = 20_000_000
+PASSAGE_CHARACTERS = 8_000
+ROWS_AT_A_TIME = 64
+
+
+class Segmenter:
+    def __init__(self, table: pa.Table, layout: Layout) -> None:
+        self.layout = layout
+        subjects = pc.unique(as_text(table[layout.subject])).drop_null().to_pylist()
+        self._subjects = frozenset(subjects)
+        self._finder = SubjectFinder(subjects) if layout.document_subject is None and subjects else None
+
+    def passages(self, documents: pa.Table) -> Iterator[Passage]:
+        for batch in batches(self._documents(documents)):
+            parts = batch if self._finder is None else self._by_subject(batch, self._finder)
+            for part in parts:
+                if part.subject in self._subjects:
+                    yield from _shortened(part)
+
+    def _documents(self, documents: pa.Table) -> Iterator[Passage]:
+        owner = self.layout.document_subject
+        for offset in range(0, len(documents), ROWS_AT_A_TIME):
+            rows = documents.slice(offset, ROWS_AT_A_TIME)
+            texts = as_text(rows[self.layout.text]).to_pylist()
+            subjects = [""] * len(texts) if owner is None else as_text(rows[owner]).to_pylist()
+            for at, (subject, text) in enumerate(zip(subjects, texts, strict=True)):
+                if text and subject is not None:
+                    yield Passage(offset + at, 0, subject, text)
+
+    @staticmethod
+    def _by_subject(documents: list[Passage], finder: SubjectFinder) -> list[Passage]:
+        # Pieces bound the memory that a long document takes; its subject carries over from one to the next.
+        parts: list[Passage] = []
+        for batch in batches(piece for document in documents for piece in _shortened(document, 200_000)):
+            carried = parts[-1].subject if parts and parts[-1].document == batch[0].document else None
+            for at, start, end, subject in finder.split([piece.text for piece in batch], carried):
+                piece = batch[at]
+                parts.append(Passage(piece.document, piece.offset + start, subject, piece.text[start:end]))
+        return parts
+
+
+def check_sizes(documents: pa.Table, layout: Layout) -> None:
+    texts = documents[layout.text]
+    largest = 0 if pa.types.is_null(texts.type) else pc.max(pc.binary_length(texts)).as_py() or 0
+    if largest > MAX_DOCUMENT_BYTES:
+        raise GemsqlError(
+            f"A document has {largest:,} bytes, and the limit is {MAX_DOCUMENT_BYTES:,}. Split it into several rows, "
+            f"or leave it out with WHERE strlen({layout.text}) <= {MAX_DOCUMENT_BYTES}."
+        )
+
+
+def _shortened(passage: Passage, limit: int = PASSAGE_CHARACTERS) -> Iterator[Passage]:
+    """Cuts at the strongest boundary in the second half of each stretch."""
+    text, start = passage.text, 0
+    while start < len(text):
+        end = start + limit
+        if end < len(text):
+            cuts = (text.rfind(mark, start + limit // 2, end) for mark in ("\n\n", "\n", ". ", "。", " "))
+            end = next((cut + 1 for cut in cuts if cut >= 0), end)
+        yield passage._replace(offset=passage.offset + start, text=text[start:end])
+        start = end

@@ -1,0 +1,117 @@
+"""Which subject each sentence is about, for documents that do not say."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import cdist
+
+from gemsql.enrichment.english import VERBS
+from gemsql.enrichment.reading import Reading, role_of
+from gemsql.enrichment.tokens import (
+    Array,
+    Tokens,
+    best_disjoint,
+    fold,
+    look_up,
+    span_hashes,
+    span_sums,
+    stable_hash,
+)
+
+LONGEST_NAME = 16  # tokens
+SHORTEST_MISSPELLED_WORD = 5
+SHORTEST_UNCAPITALIZED_MISSPELLING = 7  # below it, a slip is usually another word: couch for cough
+_PRONOUNS = frozenset({"it", "its", "they", "their", "he", "his", "she", "her", "this", "these"})
+_COMPARISONS = frozenset({"unlike", "like", "than"})
+_VERBS = frozenset(VERBS)
+
+
+class SubjectFinder:
+    def __init__(self, subjects: Sequence[str]) -> None:
+        self.subjects = sorted(subjects)
+        names = Tokens(self.subjects)
+        first, last = names.whole_texts()
+        self._keys, self._subject = np.unique(names.keys(first, last), return_index=True)
+        self._longest = min(int((last - first).max(initial=0)) + 3, LONGEST_NAME)
+        self._is_identifier = span_sums(names.map(lambda word: any(map(str.isdigit, word))), first, last) > 0
+        self._words: dict[str, list[str]] = defaultdict(list)
+        for word in sorted({fold(word) for word in names.vocabulary}):
+            if len(word) >= SHORTEST_MISSPELLED_WORD:
+                self._words[word[:2]].append(word)
+
+    def split(self, texts: Sequence[str], carried: str | None = None) -> list[tuple[int, int, int, str]]:
+        """`(text, start, end, subject)` for each run of sentences about one subject.
+
+        A subject holds until a heading or the opening of a sentence names another. Under a heading that names a
+        subject, other names are only talked about, unless they open a line. `carried` is the subject that the
+        first text starts with.
+        """
+        reading = Reading(texts)
+        first, last, subject = self._mentions(reading)
+        leads = self._leads_sentence(reading, first, last)
+        opens_line = (
+            reading.is_break[reading.sentence_first[first] - 1] & ~reading.in_heading[reading.sentence_first[first] - 1]
+        )
+        runs = [] if carried is None else [(0, 0, len(texts[0]), carried)]
+        titled, sentence = False, -1
+        for at, token in enumerate(first.tolist()):
+            text, name = int(reading.text[token]), self.subjects[subject[at]]
+            is_new = not runs or runs[-1][0] != text
+            takes_over = reading.in_heading[token] or (leads[at] and (opens_line[at] or not titled))
+            if reading.sentence[token] == sentence or not (is_new or takes_over):
+                continue
+            sentence = reading.sentence[token]
+            if not is_new and runs[-1][3] == name:
+                continue
+            titled = bool(reading.in_heading[token])
+            start = 0 if is_new else int(reading.start[reading.sentence_first[token]] - reading.text_start[text])
+            if not is_new:
+                runs[-1] = (text, runs[-1][1], start, runs[-1][3])
+            runs.append((text, start, len(texts[text]), name))
+        return runs
+
+    def _mentions(self, reading: Reading) -> tuple[Array, Array, Array]:
+        first, last = reading.spans(reading.is_word, reading.is_word, reading.is_break, self._longest)
+        exact = look_up(self._keys, reading.keys(first, last))
+        respelled = np.array([stable_hash(word) for word in self._respell(reading.vocabulary)], np.uint64)
+        near = look_up(self._keys, span_hashes(respelled[reading.word], reading.is_word, first, last))
+        named = np.flatnonzero((exact >= 0) | (near >= 0))
+        first, last, is_exact = first[named], last[named], exact[named] >= 0
+        subject = self._subject[np.where(is_exact, exact[named], near[named])]
+        length = reading.end[last] - reading.start[first]
+        distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | reading.map(lambda word: word[0].isupper())[
+            first
+        ]
+        usable = is_exact | (distinctive & ~self._is_identifier[subject])
+        usable &= span_sums(reading.is_content, first, last) > 0
+        usable &= ~reading.map(lambda word: word.lower() in _COMPARISONS)[first - 1]
+        kept = np.flatnonzero(usable)
+        kept = kept[best_disjoint(first[kept], last[kept] + 1, (last - first + 0.5 * is_exact)[kept])]
+        return first[kept], last[kept], subject[kept]
+
+    def _respell(self, vocabulary: list[str]) -> list[str]:
+        """Each word, or the one word of the subjects' names that is a single slip away from it."""
+        words = [fold(word) for word in vocabulary]
+        by_prefix = defaultdict(list)
+        for at, word in enumerate(words):
+            if len(word) >= SHORTEST_MISSPELLED_WORD and word[:2] in self._words and role_of(word) == "content":
+                by_prefix[word[:2]].append(at)
+        for prefix, places in by_prefix.items():
+            choices = self._words[prefix]
+            slips = cdist([words[at] for at in places], choices, scorer=OSA.distance, score_cutoff=1, dtype=np.int8)
+            for row in np.flatnonzero((slips <= 1).sum(axis=1) == 1):
+                words[places[row]] = choices[slips[row].argmin()]
+        return words
+
+    @staticmethod
+    def _leads_sentence(reading: Reading, first: Array, last: Array) -> Array:
+        """Whether a name comes before the verb of a sentence that goes on to say something."""
+        opening = reading.sentence_first[first]
+        predicate = reading.has_role("auxiliary", "introducer")
+        predicate |= reading.map(lambda word: word in _VERBS or word.lower() in _PRONOUNS)
+        says_more = span_sums(reading.is_word, last, reading.sentence_last[last]) > 2
+        return (span_sums(predicate, opening, first) == predicate[first]) & says_more

@@ -1,0 +1,226 @@
+"""Refits gemsql/enrichment/weights.py. Run it after changing a feature of the default method.
+
+    python tests/enrichment/fit_weights.py --data DIR
+
+It reads the answers of disease-train, products-computers and small_tasks.toml, and of no other task. Each is used
+in several forms (few known values, few documents, no headings, subjects that the text never names), so that no
+coefficient leans on one of those being present.
+"""
+
+import argparse
+import random
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+from small_tasks import Task, small_tasks
+
+from gemsql.enrichment import weights
+from gemsql.enrichment.known import known_values
+from gemsql.enrichment.layout import Options, resolve
+from gemsql.enrichment.lexicon import Lexicon
+from gemsql.enrichment.meaning import Meaning
+from gemsql.enrichment.passages import Passage
+from gemsql.enrichment.phrases import candidates
+from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.vectors import chosen_model, encoder, unit
+
+HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
+
+Each weighs one feature of phrases.py or meaning.py. None belongs to a column, a word or a domain.
+"""
+'''
+PENALTY = 1e-4
+
+
+@dataclass
+class Case:
+    domain: str
+    weight: float
+    columns: tuple
+    known: list
+    passages: list
+    spans: list  # (passage.document, start, end, column position)
+
+
+def case(domain, task, weight):
+    layout = resolve(task.table.schema, task.documents.schema, Options())
+    rows = task.documents.to_pylist()
+    passages = [Passage(at, 0, row[layout.subject], row["text"]) for at, row in enumerate(rows)]
+    names = [column.name for column in layout.columns]
+    spans = [(*span[:3], names.index(span[3])) for span in task.spans]
+    return Case(domain, weight, layout.columns, known_values(task.table, task.seeds, layout), passages, spans)
+
+
+def public_task(folder):
+    table, documents = pq.read_table(folder / "table.parquet"), pq.read_table(folder / "documents.parquet")
+    if (folder / "spans.parquet").exists():
+        position = {name: at for at, name in enumerate(documents["doc_id"].to_pylist())}
+        rows = pq.read_table(folder / "spans.parquet").to_pylist()
+        spans = [(position[row["doc_id"]], row["span_start"], row["span_end"], row["column_name"]) for row in rows]
+        return Task(table, documents, pq.read_table(folder / "seeds.parquet"), spans)
+    cells = pq.read_table(folder / "cells.parquet").to_pylist()
+    scored = {cell["subject"] for cell in cells}
+    documents = documents.filter([name in scored for name in documents[table.column_names[0]].to_pylist()])
+    position = {name: at for at, name in enumerate(documents[table.column_names[0]].to_pylist())}
+    spans = []
+    for cell in cells:
+        at = position[cell["subject"]]
+        places = re.finditer(rf"(?<!\w){re.escape(cell['value'])}(?!\w)", documents["text"][at].as_py())
+        spans += [(at, *place.span(), cell["column_name"]) for place in places]
+    return Task(table, documents, None, spans)
+
+
+def variant(base, weight, rows=slice(None), values=None, headings=True, named=True):
+    passages = base.passages[rows]
+    if not headings:
+        passages = [p._replace(text=re.sub(r"^.*", lambda line: " " * len(line[0]), p.text)) for p in passages]
+    spans = base.spans
+    known = [replace(column, values=column.values[:values]) for column in base.known]
+    if not named:
+        passages = [p._replace(subject=f"zq-{p.document}") for p in passages]
+    return replace(base, weight=weight, passages=passages, known=known, spans=spans)
+
+
+def cases(data):
+    prose = case("disease", public_task(data / "enrichment/disease-train"), 1)
+    offers = case("products", public_task(data / "enrichment/products-computers"), 0.3)
+    return [
+        variant(prose, 1, slice(0, 500)),
+        variant(prose, 0.6, slice(500, None), headings=False),
+        variant(prose, 0.3, slice(700, 800), values=10),
+        *(variant(prose, 0.1, slice(at, at + 80)) for at in range(500, 900, 100)),
+        *(variant(prose, 0.04, slice(at, at + 12), 15, headings=at % 200 == 0) for at in range(0, 1000, 100)),
+        offers,
+        variant(offers, 0.15, slice(0, 25), values=8),
+        *(case(name, task, 0.1) for name, task in small_tasks().items()),
+    ]
+
+
+def true_spans(one, reading):
+    """(first, last, column) of each answer, without its brackets and leading function words."""
+    position = {passage.document: at for at, passage in enumerate(one.passages)}
+    opens, found = reading.has_role("open"), []
+    for document, start, end, column in one.spans:
+        if document in position:
+            offset = reading.text_start[position[document]]
+            first, stop = (
+                np.searchsorted(reading.end, offset + start, "right"),
+                np.searchsorted(reading.start, offset + end),
+            )
+            inside = [at for at in range(first, stop) if reading.is_content[at]]
+            head = [at for at in inside if not opens[first + 1 : at].any()]
+            if head:
+                found.append((head[0], head[-1], inside[-1], column))
+    return found
+
+
+def phrase_examples(one):
+    lexicon = Lexicon(one.known, encoder(chosen_model()))
+    reading = Reading([passage.text for passage in one.passages])
+    classes = lexicon.classify(unit(encoder(chosen_model()).quick(reading.vocabulary)))[reading.word]
+    first, last, features = candidates(reading, classes, lexicon)
+    truth = {span[:2] for span in true_spans(one, reading)}
+    labels = np.array([span in truth for span in zip(first, last, strict=True)], float)
+    return {name: values[:, None] for name, values in features.items()}, labels[:, None], one.weight
+
+
+def column_labels(one, scene):
+    """1 for a phrase that is the value, or for a list most of it; less for one that only touches it."""
+    first, last = scene.phrases.first, scene.phrases.last
+    labels = np.zeros((len(first), len(one.columns)))
+    words = np.cumsum(scene.reading.is_content)
+    for low, head, high, column in true_spans(one, scene.reading):
+        at = np.flatnonzero((first <= high) & (last >= low))
+        shared = words[np.minimum(last[at], high)] - words[np.maximum(first[at], low) - 1]
+        dice = 2 * shared / (words[last[at]] - words[first[at] - 1] + words[high] - words[low - 1])
+        exact = (first[at] == low) & (last[at] == head)
+        partly = np.where(dice >= 0.5, 0.85, 0.3) if one.columns[column].is_list else 0.1
+        labels[at, column] = np.maximum(labels[at, column], np.where(exact, 1, partly))
+    return labels / np.maximum(labels.sum(axis=1, keepdims=True), 1)
+
+
+def fit(examples):
+    """Softmax regression over each row's columns and 'none'. An example is (features, labels, weight)."""
+    names = list(examples[0][0])
+    stacked = []
+    for features, labels, weight in examples:
+        inputs = np.stack([np.broadcast_to(features[name], labels.shape) for name in names], -1, dtype=np.float32)
+        stacked.append((inputs.reshape(-1, len(names)), np.c_[labels, 1 - labels.sum(axis=1)], weight / len(labels)))
+    centre = np.mean([inputs.mean(axis=0) for inputs, _, _ in stacked], axis=0)
+    scale = np.sqrt(np.mean([((inputs - centre) ** 2).mean(axis=0) for inputs, _, _ in stacked], axis=0)) + 0.05
+
+    def loss(scaled):
+        coefficients = scaled / scale
+        total, gradient = PENALTY * coefficients @ coefficients, 2 * PENALTY * coefficients
+        for inputs, labels, weight in stacked:
+            log_odds = (inputs @ coefficients.astype(np.float32)).reshape(len(labels), -1)
+            log_p = log_softmax(np.pad(log_odds, ((0, 0), (0, 1))), axis=1)
+            total -= weight * (log_p * labels).sum()
+            gradient = gradient + weight * ((np.exp(log_p) - labels)[:, :-1].astype(np.float32).ravel() @ inputs)
+        return total, gradient / scale
+
+    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxiter": 300}).x / scale
+    return {name: round(float(value), 2) for name, value in zip(names, best, strict=True) if abs(value) >= 0.02}
+
+
+def topic_examples(one, everything):
+    """The case's documents that hold a value, against as many from other domains."""
+    choose = random.Random(0)
+    domains = {other.domain: other.passages for other in everything[::-1]}
+    medical = {"disease", "illnesses"}
+    others = [rows for name, rows in domains.items() if name != one.domain and not {name, one.domain} <= medical]
+    useful = {span[0] for span in one.spans if span[3]}
+    own = [passage for passage in one.passages if passage.document in useful][:100]
+    foreign = [passage._replace(text=choose.choice(choose.choice(others)).text) for passage in (own * 10)[:40]]
+    unnamed = variant(replace(one, passages=own), 0, named=False).passages
+    for passages, label, share in ((own, 1, 0.5), (unnamed, 1, 0.5), (foreign, 0, 1)):
+        meaning = Meaning(one.columns, one.known, passages)
+        scene = meaning.scene(passages)
+        features = meaning.topic_features(scene, meaning.features(scene))
+        yield (
+            {name: values[:, None] for name, values in features.items()},
+            np.full((len(passages), 1), label),
+            share * one.weight**0.5,
+        )
+
+
+def replace_weights(current, fitted):
+    current.clear()
+    current.update(fitted)
+
+
+def refit(everything):
+    replace_weights(weights.PHRASE, fit([phrase_examples(one) for one in everything]))
+    replace_weights(weights.FIRST_GUESS, {"kind": 1.0})
+    first, final, scenes = [], [], []
+    for one in everything:
+        meaning = Meaning(one.columns, one.known, one.passages)
+        scene = meaning.scene(one.passages)
+        first.append((meaning.features(scene), column_labels(one, scene), one.weight))
+        scenes.append((meaning, scene))
+    replace_weights(weights.FIRST_GUESS, fit(first))
+    for (meaning, scene), (features, labels, weight) in zip(scenes, first, strict=True):
+        meaning.learn_contexts(scene)
+        final.append((features | meaning.context_features(scene, features), labels, weight))
+    replace_weights(weights.COLUMN, fit(final))
+    replace_weights(weights.TOPIC, fit([example for one in everything for example in topic_examples(one, everything)]))
+
+
+def save():
+    text = HEADER
+    for name in ("PHRASE", "FIRST_GUESS", "COLUMN", "TOPIC"):
+        lines = "".join(f'    "{feature}": {weight},\n' for feature, weight in getattr(weights, name).items())
+        text += f"\n{name} = {{\n{lines}}}\n"
+    Path(weights.__file__).write_text(text)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True)
+    refit(cases(parser.parse_args().data))
+    save()
