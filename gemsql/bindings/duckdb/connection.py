@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 # Each has `udfs(database) -> list[Udf]`.
-UDF_MODULES = ("gemsql.bindings.duckdb.enrich",)
+UDF_MODULES = ("gemsql.bindings.duckdb.match", "gemsql.bindings.duckdb.enrich")
 
 _lock = threading.Lock()
 _databases: dict[str, Database] = {}
@@ -53,6 +53,13 @@ def register(
             database.device = check_device(device)
     con.execute(_macros())
     return con
+
+
+def database_of(con: DuckDBPyConnection) -> Database:
+    """Registers `con` first, which changes nothing if that was done."""
+    database = _find(register(con))
+    assert database is not None
+    return database
 
 
 def _find(con: DuckDBPyConnection) -> Database | None:

@@ -1,0 +1,107 @@
+"""Scores the candidates of whole tables, where a pair's rivals can be seen."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from gemsql.matching.alignment import unaligned
+from gemsql.matching.corpus import Corpus
+from gemsql.matching.encoded import Encoded
+from gemsql.matching.features import Comparison, compare, score_pairs
+from gemsql.matching.forest import Forest
+from gemsql.matching.logistic import linear
+from gemsql.matching.rivals import best_rivals, room, sharing_of
+from gemsql.matching.unsupervised import record_cosines
+from gemsql.runtime.kernels import in_chunks
+
+RIVAL_FEATURES = 10
+# Rival features are in fifths of a logit, which brings them near the others' range.
+RIVAL_UNIT = 5
+# The trees are asked only about pairs that the linear model puts within this of even.
+TREE_BAND = 7.0
+TREE_SHARE = 0.6
+# A record this alike to a matched one is a copy of it, not a rival,
+COPY_COSINE = 0.88
+# provided that its own log-odds are this share of the other's.
+COPY_EVIDENCE = 0.5
+
+
+@dataclass(frozen=True)
+class TableModel:
+    """`pair` scores a pair alone. Labels add `rival` and `forest`, which read its features and its rivals'."""
+
+    comparison: Comparison
+    pair: np.ndarray
+    sharing: tuple[float, float]
+    rival: np.ndarray | None = None
+    forest: Forest | None = None
+
+    def logits(self, encoded: Encoded, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The log-odds of each pair alone, and among its rivals."""
+        if self.rival is None:
+            (alone,) = score_pairs(encoded, self.comparison, a, b, self.pair[None])
+            return alone, among_rivals(a, b, alone, self.sharing)
+        own_part = np.append(self.rival[: self.comparison.width], 0)
+        alone, own = score_pairs(encoded, self.comparison, a, b, np.stack([self.pair, own_part]))
+        rivals = rival_features(a, b, alone, self.sharing)
+        logits = own + linear(self.rival[self.comparison.width :], rivals)
+
+        def tree_logits(places: np.ndarray) -> np.ndarray:
+            def chunk(part: slice) -> np.ndarray:
+                features = compare(self.comparison, encoded, encoded, a[places[part]], b[places[part]])
+                return forest.logits(np.hstack([features, rivals[places[part]]]))
+
+            return np.concatenate(in_chunks(chunk, len(places), 4096))
+
+        return alone, logits if (forest := self.forest) is None else with_trees(logits, tree_logits)
+
+
+def among_rivals(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tuple[float, float]) -> np.ndarray:
+    return logits if sharing == (1, 1) else np.asarray(logits + sum(room(a, b, logits, sharing)))
+
+
+def with_trees(logits: np.ndarray, tree_logits: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    unsure = np.flatnonzero(np.abs(logits) < TREE_BAND)
+    blended = logits.astype(np.float64)
+    if len(unsure):
+        blended[unsure] += TREE_SHARE * (tree_logits(unsure) - blended[unsure])
+    return blended
+
+
+def rival_features(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tuple[float, float]) -> np.ndarray:
+    """The first is the answer without labels."""
+    lost_a, lost_b = room(a, b, logits, sharing_of((True, True)))
+    lead_a, lead_b = (logits - rival for rival in best_rivals(a, b, logits))
+    columns = [
+        (among_rivals(a, b, logits, sharing), 10, 1),
+        (logits, 20, 1),
+        (logits + lost_a + lost_b, 4, 1),
+        (lost_a, 10, 1),
+        (lost_b, 10, 1),
+        (lead_a, 6, 1),
+        (lead_b, 6, 1),
+        (lead_a, 1, 2.5),
+        (lead_b, 1, 2.5),
+        (np.minimum(lead_a, lead_b), 2, 2),
+    ]
+    scaled = [np.clip(values, -limit, limit) * scale / RIVAL_UNIT for values, limit, scale in columns]
+    return np.stack(scaled, axis=1, dtype=np.float32)
+
+
+def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """An unmatched near copy of a matched record shares its partner."""
+    a, b = corpus.candidates
+    winners = np.flatnonzero(logits > 0)
+    winners = winners[np.argsort(logits[winners], kind="stable")]
+    won = np.full(len(corpus), -1)
+    won[a[winners]], won[b[winners]] = winners, winners
+    logits = logits.copy()
+    for own, other in ((a, b), (b, a)):
+        second = np.flatnonzero((won[own] >= 0) & (won[other] < 0) & (alone > 0))
+        second = second[alone[second] > COPY_EVIDENCE * alone[won[own[second]]]]
+        first = won[own[second]]
+        features = compare(unaligned(corpus), corpus.encoded, corpus.encoded, other[second], other[first])
+        is_copy = record_cosines(features) > COPY_COSINE
+        logits[second[is_copy]] = np.minimum(alone[second], logits[first])[is_copy]
+    return logits

@@ -1,0 +1,31 @@
+"""Compiled loops, and running them on every core."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+
+Result = TypeVar("Result")
+
+# Kernels release the GIL and use our own threads: Numba's thread pool is not safe to enter from DuckDB's threads.
+kernel: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
+inlined: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, inline="always", error_model="numpy")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
+    """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape."""
+    chunks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
+    if len(chunks) == 1:
+        return [work(chunks[0])]
+    pool = ThreadPoolExecutor(cores())
+    try:
+        return list(pool.map(work, chunks))
+    finally:
+        # After Ctrl-C or an error, only the running chunks are waited for.
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,162 @@
+"""Trains the gate and the evidence stage.
+
+The teacher sees each pair's rivals, and labels every candidate. The evidence stage learns from those labels to judge
+a pair on its own. Each fold has its own teacher and trees, so every pair also gets a score from trees that never saw it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gemsql.matching.cascade import Cascade, Gate, Prepared, length_classes
+from gemsql.matching.clustering import cluster
+from gemsql.matching.corpus import Corpus, pair_keys, sorted_unique, split_keys
+from gemsql.matching.forest import export_trees, fit_trees, tree_logits
+from gemsql.matching.logistic import fit_logistic, sigmoid
+from gemsql.matching.supervised import Labels, Workbench
+from gemsql.matching.table_model import TableModel
+from gemsql.matching.whole_tables import DEDUPE_THRESHOLD
+from gemsql.runtime.progress import progress
+from gemsql.training.export_check import check_export
+from gemsql.training.gate import choose_gate
+from gemsql.training.recipe import Recipe
+
+FOLDS = 4
+TREES_PER_FOLD, LEAF = 16, 2
+# A label outweighs this many of the teacher's guesses.
+LABEL_WEIGHT = 10.0
+# Pairs that the teacher scores below EASY are plentiful and alike, so they are sampled.
+EASY, EASY_PAIRS, HARD_PAIRS = 0.01, 9_000, 14_000
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Pairs that pass the gate. `targets` is the label or the teacher's probability; `weights` undoes the sampling.
+
+    `held_out` is the evidence's log-odds from the trees that did not train on the pair.
+    """
+
+    a: np.ndarray
+    b: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+    is_labelled: np.ndarray
+    folds: np.ndarray
+    held_out: np.ndarray
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`table_held_out` is the whole-table model's cross-validated log-odds for each label."""
+
+    cascade: Cascade
+    prepared: Prepared
+    table: TableModel
+    lessons: Lessons
+    table_held_out: np.ndarray
+    teacher_matches: Labels
+    # How many left records the lessons stand for.
+    rows: int
+
+
+def folds_of(a: np.ndarray, b: np.ndarray, seed: int) -> np.ndarray:
+    mixed = (pair_keys(a, b).astype(np.uint64) + np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
+    return (
+        np.asarray((mixed ^ mixed >> np.uint64(31)) * np.uint64(0x2545F4914F6CDD1D) >> np.uint64(40)).astype(int)
+        % FOLDS
+    )
+
+
+def train_evidence(corpus: Corpus, labels: Labels, recipe: Recipe, seed: int) -> Evidence:
+    bench = Workbench(corpus, labels)
+    teacher = bench.fit(labels, seed)
+    in_focus = bench.focus[bench.a] | bench.focus[bench.b]
+    taught = _targets(bench, teacher.logits, labels)
+    matches = Labels(bench.a, bench.b, taught > 0.5).take(in_focus & (taught > 0.5))
+    gate, passing_a, passing_b = choose_gate(corpus, matches.a, matches.b, seed)
+    gate = gate if recipe.gate else Gate(gate.cutoff, 0.0)
+    cascade = Cascade(corpus.layout, corpus.encoded.frequencies, bench.comparison, gate, _lean(corpus))
+    prepared = cascade.prepare(corpus.encoded)
+
+    # Labelled pairs are hard cases. Without the ordinary pairs that pass the gate, the join would fill with them.
+    # One table's candidates are cut off inside large clusters, so there an unlisted pair is not known to differ.
+    ordinary = pair_keys(passing_a, passing_b)[: 0 if corpus.is_one_table else None]
+    a, b = split_keys(sorted_unique(np.concatenate([bench.keys[in_focus], ordinary])))
+    passes = cascade.passes_gate(prepared, prepared, a, b)
+    keys = pair_keys(a, b)[passes]
+    keys, weights = _sampled(keys, _look_up(bench, taught, keys), np.isin(keys, pair_keys(labels.a, labels.b)), seed)
+    a, b = split_keys(keys)
+    is_labelled, folds = np.isin(keys, pair_keys(labels.a, labels.b)), folds_of(a, b, seed)
+    features = cascade.features(prepared, prepared, a, b)
+
+    held_out, table_held_out, models = np.zeros(len(keys)), np.zeros(len(labels)), []
+    label_folds = folds_of(labels.a, labels.b, seed)
+    with progress("Learning the evidence", FOLDS) as advance:
+        for fold in range(FOLDS):
+            known = labels.take(label_folds != fold)
+            logits = bench.fit(known, seed).logits
+            table_held_out[label_folds == fold] = logits[bench.places(labels)[label_folds == fold]]
+            if recipe.evidence and len(keys):
+                out = folds == fold
+                used = ~out if (~out).any() else out
+                targets = _look_up(bench, _targets(bench, logits, known), keys[used])
+                emphasis = np.where(is_labelled, LABEL_WEIGHT, weights)[used]
+                models.append(fit_trees(features[used], targets, emphasis, TREES_PER_FOLD, LEAF, seed + fold))
+                held_out[out] = tree_logits(models[-1].predict(features))[out]
+            advance(1)
+
+    lessons = Lessons(a, b, _look_up(bench, taught, keys), weights, is_labelled, folds, held_out)
+    if models:
+        cascade = replace(cascade, evidence=export_trees(models), calibration=_calibration(lessons))
+        check_export(
+            cascade.evidence.logits(features), tree_logits(np.mean([m.predict(features) for m in models], axis=0))
+        )
+    rows = int(min(corpus.left_count, bench.focus.sum()))
+    return Evidence(cascade, prepared, teacher.export(), lessons, table_held_out, matches, rows)
+
+
+def _targets(bench: Workbench, logits: np.ndarray, labels: Labels) -> np.ndarray:
+    targets = sigmoid(logits)
+    if bench.corpus.is_one_table:
+        # What clusters together is a match too, however weak the pair is by itself.
+        clusters = cluster(bench.a, bench.b, targets, len(bench.corpus), DEDUPE_THRESHOLD)
+        targets = (targets + (clusters[bench.a] == clusters[bench.b])) / 2
+    targets[bench.places(labels)] = labels.is_match
+    return targets
+
+
+def _look_up(bench: Workbench, targets: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    places = np.searchsorted(bench.keys, keys)
+    return np.where(np.append(bench.keys, -1)[places] == keys, np.append(targets, 0)[places], 0)
+
+
+def _sampled(
+    keys: np.ndarray, targets: np.ndarray, is_labelled: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    is_easy = targets < EASY
+    chance = np.where(is_easy, EASY_PAIRS / max(is_easy.sum(), 1), HARD_PAIRS / max((~is_easy).sum(), 1))
+    chance = np.where(is_labelled, 1, np.minimum(chance, 1))
+    kept = np.random.default_rng(seed).random(len(keys)) < chance
+    return keys[kept], 1 / chance[kept]
+
+
+def _calibration(lessons: Lessons) -> tuple[float, ...]:
+    line = fit_logistic(
+        lessons.held_out[:, None], lessons.targets, fitting_weights(lessons), np.array([1.0, 0.0]), 10.0
+    )
+    return tuple(line.tolist())
+
+
+def fitting_weights(lessons: Lessons) -> np.ndarray:
+    """The teacher's guesses, all together, count as much as a few hundred labels."""
+    guesses = np.sum(lessons.weights * (lessons.targets > EASY) * ~lessons.is_labelled)
+    return np.where(lessons.is_labelled, 1.0, lessons.weights * min(1.0, 200 / max(guesses, 1)))
+
+
+def _lean(corpus: Corpus) -> np.ndarray:
+    """Weights on the fields' lengths that put a left record before a right one."""
+    if corpus.is_one_table or not corpus.layout.is_symmetric:
+        return np.zeros(len(corpus.layout.fields), np.int64)
+    left, right = np.split(length_classes(corpus.encoded.records), [corpus.left_count])
+    direction = (right.mean(axis=0) - left.mean(axis=0)) / (left.var(axis=0) + right.var(axis=0) + 0.2)
+    return np.asarray(np.rint(20 * direction), np.int64)

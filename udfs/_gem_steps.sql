@@ -1,0 +1,28 @@
+-- A value for Python. Arrow cannot show what a VARIANT or BIGNUM holds, so those come as JSON too.
+CREATE OR REPLACE TEMP MACRO _gem_record(x) AS
+    struct_pack(value := x, json := CASE WHEN regexp_matches(typeof(x), 'VARIANT|BIGNUM') THEN to_json(x) END);
+
+-- Identifies a value's content. hash() collides too often to stand for it.
+CREATE OR REPLACE TEMP MACRO _gem_key(x) AS CASE WHEN x IS NOT NULL THEN unhex(md5(to_json(x))) END;
+
+-- What chooses the model. It holds the arguments' types and not their values, so it belongs to neither join side.
+CREATE OR REPLACE TEMP MACRO _gem_call(x, y, model_name, cut) AS
+    struct_pack(
+        query := _gem_query(), model := model_name::VARCHAR, threshold := cut::DOUBLE,
+        types := [typeof(x), typeof(y)], a := cast_to_type(NULL, x), b := cast_to_type(NULL, y)
+    );
+
+-- Whether the boxes of x and y overlap in one dimension: each one's low corner is not above the other's high one.
+CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension) AS
+    _gem_edge(call, [0, 0, dimension], _gem_key(x), _gem_record(x))
+        <= _gem_edge(call, [1, 1, dimension], _gem_key(y), _gem_record(y))
+    AND _gem_edge(call, [0, 1, dimension], _gem_key(x), _gem_record(x))
+        >= _gem_edge(call, [1, 0, dimension], _gem_key(y), _gem_record(y));
+
+-- A table's rows, numbered, each as one struct.
+CREATE OR REPLACE TEMP MACRO _gem_numbered(_gem_name) AS TABLE
+    SELECT row_number() OVER () AS n, _gem_row FROM query_table(_gem_name) _gem_row;
+
+-- All of those rows as one value.
+CREATE OR REPLACE TEMP MACRO _gem_table(number, x) AS
+    list(struct_pack(n := number, tie_break := hash(x), record := _gem_record(x)));

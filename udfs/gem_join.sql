@@ -1,0 +1,22 @@
+CREATE OR REPLACE TEMP MACRO gem_join(
+    left_table, right_table, model := NULL, threshold := NULL, cardinality := 'auto', "ignore" := []
+) AS TABLE
+WITH _gem_left AS MATERIALIZED (FROM _gem_numbered(left_table)),
+_gem_right AS MATERIALIZED (FROM _gem_numbered(right_table)),
+_gem_pairs AS MATERIALIZED (
+    SELECT unnest(
+        _gem_join(
+            (SELECT _gem_table(n, _gem_row) FROM _gem_left),
+            (SELECT _gem_table(n, _gem_row) FROM _gem_right),
+            {
+                'model': model::VARCHAR, 'threshold': threshold::DOUBLE,
+                'cardinality': cardinality::VARCHAR, 'ignore': "ignore"::VARCHAR[]
+            }
+        ),
+        recursive := true
+    )
+)
+SELECT _gem_left._gem_row AS l, _gem_right._gem_row AS r, _gem_pairs.score
+FROM _gem_pairs
+JOIN _gem_left ON _gem_left.n = _gem_pairs.l
+JOIN _gem_right ON _gem_right.n = _gem_pairs.r;
