@@ -15,8 +15,10 @@ _EITHER_WAY = re.compile(r"\b(?:whether|with) or $", re.I)
 _DENIES_PREVIOUS = re.compile(english.DENIES_PREVIOUS, re.I)
 _CLAUSE_END = re.compile(rf"[.!?](?!\S)|[;()。]|(?<!:)\n(?!(?-i:[a-z]))|\s[-–—|]\s|\b(?:{english.ENDS_DENIAL})\b", re.I)
 _LIST_GOES_ON = re.compile(r"(?:,[^,]{1,40}?)+?,?\s(?:or|nor)\s[^,]*|(?:,(?:\s\S+){1,2}?)+?\sand\s[^,]*", re.I)
-_SUBJECT_START = re.compile(rf"(?s:.*)(?:[.!?]\s|[;:(\n]|\b(?:{english.ENDS_DENIAL})\b|,\sand\b)", re.I)
-_LAST_WORD = re.compile(r"\w*$")
+_PREAMBLE = re.compile(r"\s*(?:(?:if|when|unless|although|though|while|since|because)\b[^,]*|without|unlike)", re.I)
+_SENTENCE_START = re.compile(r"[.!?]\s|[;\n]")
+_CLAUSE_START = re.compile(rf"[:(]|\b(?:{english.ENDS_DENIAL})\b|,\sand\b|\band$", re.I)
+_WORD_START = re.compile(r"\W")
 
 
 def is_denied(tokens: Tokens, found: Array) -> Array:
@@ -24,17 +26,19 @@ def is_denied(tokens: Tokens, found: Array) -> Array:
     text = tokens.joined
     denied = np.zeros(len(text) + 1, bool)
     for denial in _DENIES_NEXT.finditer(text):
-        if not _EITHER_WAY.search(text, max(denial.start() - 12, 0), denial.start()):
-            denied[denial.end() : denial.end() + _reach(_rest(tokens, denial.end()))] = True
+        opening = _sentence_before(text, denial.start())
+        if not _EITHER_WAY.search(opening):
+            in_preamble = _PREAMBLE.fullmatch(opening + denial[0]) is not None
+            denied[denial.end() : denial.end() + _reach(_rest(tokens, denial.end()), in_preamble)] = True
     for denial in _DENIES_PREVIOUS.finditer(text):
-        before = text[max(denial.start() - REACH, 0) : denial.start()]
-        if denial[0].startswith("-"):
-            length = len(_LAST_WORD.findall(before)[0])
-        else:
-            opening = _SUBJECT_START.match(before)
-            length = len(before) - (opening.end() if opening else 0)
-        denied[denial.start() - length : denial.start()] = True
+        before = _sentence_before(text, denial.start())
+        target = _WORD_START.split(before)[-1] if denial[0].startswith("-") else _CLAUSE_START.split(before)[-1]
+        denied[denial.start() - len(target) : denial.start()] = True
     return denied[found["start"]] & denied[found["end"] - 1]
+
+
+def _sentence_before(text: str, end: int) -> str:
+    return _SENTENCE_START.split(text[max(end - REACH, 0) : end])[-1]
 
 
 def _rest(tokens: Tokens, start: int) -> str:
@@ -43,12 +47,12 @@ def _rest(tokens: Tokens, start: int) -> str:
     return tokens.joined[start : min(start + REACH, text_end)]
 
 
-def _reach(rest: str) -> int:
+def _reach(rest: str, in_preamble: bool) -> int:
     """A denial ends with its clause, or at a comma that does not continue a list."""
     end = _CLAUSE_END.search(rest)
     clause = rest[: end.start()] if end else rest
     comma = clause.find(", ")
     if comma < 0:
         return len(clause)
-    items = _LIST_GOES_ON.match(clause, comma)
+    items = None if in_preamble else _LIST_GOES_ON.match(clause, comma)
     return items.end() if items else comma

@@ -1,5 +1,10 @@
 """The little that the default method knows about English: words that belong to no domain."""
 
+
+def _words(text: str) -> list[str]:
+    return text.split()
+
+
 FUNCTION_WORDS = {
     "determiner": """a an the this that these those some any each every all both either another
         other others such certain several many much more most few fewer less various your their its
@@ -22,9 +27,33 @@ FUNCTION_WORDS = {
 }
 
 # Examples of what is not a value. Words that mean something like them count as well.
-VERBS = ["make", "makes", "made", "take", "takes", "taken", "give", "gives", "given", "get", "gets", "got", "go", "goes", "went", "come", "comes", "came", "become", "becomes", "became", "use", "uses", "used", "find", "finds", "found", "show", "shows", "shown", "see", "seen", "need", "needs", "needed", "help", "helps", "lead", "leads", "led", "occur", "occurs", "happen", "happens", "appear", "appears", "seem", "seems", "begin", "begins", "began", "start", "starts", "started", "provide", "provides", "provided", "offer", "offers", "offered", "require", "requires", "required", "involve", "involves", "allow", "allows", "contain", "contains", "consist", "consists", "depend", "depends", "vary", "varies", "mean", "means", "refer", "refers", "remain", "remains", "keep", "keeps", "tend", "tends", "try", "ask", "asks", "said", "says", "told", "think", "thought", "consider", "considered", "recommend", "recommended", "suggest", "suggests", "advised", "describe", "described", "develop", "develops", "developed", "produce", "produces", "produced", "affect", "affects", "affected", "cause", "causes", "caused", "result", "results", "increase", "increases", "reduce", "reduces", "improve", "improves", "determine", "confirm", "identify", "indicate", "indicates", "perform", "performed", "done", "follow", "follows", "followed", "based", "related", "associated", "characterized", "classified", "reported", "receive", "received", "look", "looks", "work", "works", "bring", "brings", "put", "set", "know", "want", "designed", "built", "sold", "located", "joined", "opened", "lives"]
-QUALIFIERS = ["common", "rare", "main", "major", "minor", "important", "possible", "likely", "necessary", "available", "different", "similar", "same", "specific", "particular", "general", "usual", "typical", "normal", "good", "better", "best", "great", "new", "first", "second", "third", "last", "next", "early", "later", "long", "short", "large", "small", "high", "low", "simple", "easy", "effective", "useful", "able", "following", "present", "additional", "further", "whole", "overall", "serious", "appropriate", "proper", "exact", "unknown", "clear", "quickly", "easily", "directly", "frequently", "normally", "approximately", "nearly", "almost", "eventually", "gradually", "completely", "currently", "recently", "two", "three", "four", "five", "ten"]
-ABSTRACT_NOUNS = ["thing", "things", "way", "ways", "time", "times", "day", "days", "week", "weeks", "month", "months", "year", "years", "people", "person", "individual", "individuals", "case", "cases", "type", "types", "kind", "kinds", "form", "forms", "part", "parts", "number", "amount", "level", "levels", "example", "examples", "reason", "reasons", "fact", "factor", "factors", "effect", "effects", "feature", "features", "sign", "signs", "option", "options", "method", "methods", "process", "step", "steps", "stage", "group", "area", "place", "world", "information", "description", "overview", "introduction", "summary", "details", "term", "name", "purpose", "need", "use", "result", "range", "variety", "situation", "order", "role", "chance", "majority", "presence", "period"]
+VERBS = _words("""
+    make makes made take takes taken give gives given get gets got go goes went come comes came become becomes
+    became use uses used find finds found show shows shown see seen need needs needed help helps lead leads led
+    occur occurs happen happens appear appears seem seems begin begins began start starts started provide provides
+    provided offer offers offered require requires required involve involves allow allows contain contains consist
+    consists depend depends vary varies mean means refer refers remain remains keep keeps tend tends try ask asks
+    said says told think thought consider considered recommend recommended suggest suggests advised describe
+    described develop develops developed produce produces produced affect affects affected cause causes caused
+    result results increase increases reduce reduces improve improves determine confirm identify indicate indicates
+    perform performed done follow follows followed based related associated characterized classified reported
+    receive received look looks work works bring brings put set know want designed built sold located joined opened
+    lives
+""")
+QUALIFIERS = _words("""
+    common rare main major minor important possible likely necessary available different similar same specific
+    particular general usual typical normal good better best great new first second third last next early later long
+    short large small high low simple easy effective useful able following present additional further whole overall
+    serious appropriate proper exact unknown clear quickly easily directly frequently normally approximately nearly
+    almost eventually gradually completely currently recently two three four five ten
+""")
+ABSTRACT_NOUNS = _words("""
+    thing things way ways time times day days week weeks month months year years people person individual
+    individuals case cases type types kind kinds form forms part parts number amount level levels example examples
+    reason reasons fact factor factors effect effects feature features sign signs option options method methods
+    process step steps stage group area place world information description overview introduction summary details
+    term name purpose need use result range variety situation order role chance majority presence period
+""")
 
 # Words that deny what follows them, what precedes them, and that end a denial's reach.
 DENIES_NEXT = (
@@ -47,7 +76,7 @@ ENDS_DENIAL = (
     r"|when|if|then|and (?:is|are|was|were|has|have|it|they|can|may|will|does|comes)"
 )
 
-MONTHS = ["january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december"]
+MONTHS = _words("january february march april may june july august september october november december")
 
 # Spellings of one unit on each line. Only their differences matter: nothing is ever converted.
 UNITS = (
@@ -61,5 +90,11 @@ UNITS = (
     "km/h kmh kph", "mph", "knot", "psi", "°c celsius", "°f fahrenheit", "° degree", "kcal calorie", "kj",
     "% percent pct", "$ usd dollar", "€ eur euro", "£ gbp", "¥ jpy yen", "cent",
 )  # fmt: skip
-MULTIPLIERS = frozenset(["hundred", "thousand", "million", "billion", "trillion", "dozen", "k", "bn", "mn", "lakh", "crore"])
-NAME_FILLERS = frozenset(["in", "on", "at", "of", "n", "no", "num", "number", "count", "total", "date", "year"])
+MULTIPLIERS = _words("billion bn crore dozen hundred k lakh million mn thousand trillion")
+NAME_FILLERS = _words("at count date in n no num number of on total year")
+# Words that an encoder finds alike, and that name different numbers.
+OPPOSITES = (
+    "open close", "born birth died death", "start began begin end ended finish", "founded dissolved closed",
+    "min minimum max maximum", "bought sold", "arrive arrival depart", "issued expire", "hired left retired",
+    "width wide height high tall depth deep length long weight",
+)  # fmt: skip

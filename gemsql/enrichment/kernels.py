@@ -1,15 +1,15 @@
 """Logistic regression on hashed features, one output for each column."""
 
 import numpy as np
-from numba import njit
 
 from gemsql.enrichment.tokens import Array
+from gemsql.runtime.kernels import kernel
 
 RATE = 0.25
 BIAS = -5.0
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def log_odds(weights: Array, slots: Array) -> Array:
     out = np.full((len(slots), weights.shape[1]), BIAS, np.float32)
     for row in range(len(slots)):
@@ -19,7 +19,7 @@ def log_odds(weights: Array, slots: Array) -> Array:
     return out
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel
 def train_epoch(weights: Array, squares: Array, slots: Array, labels: Array, trust: Array, order: Array) -> None:
     """Adagrad. `trust` weighs each label."""
     totals = np.empty(weights.shape[1], np.float32)

@@ -19,8 +19,10 @@ from gemsql.enrichment.tokens import Array, best_disjoint, text_keys
 from gemsql.enrichment.vectors import encoder
 
 # A list is judged by all that it holds, and a single value by whether it is right.
-LIST_THRESHOLD = 0.35
+LIST_THRESHOLDS = (0.35, 0.25)  # with few known values, and with many
 SCALAR_THRESHOLD = 0.5
+TOPIC_RAMP = (0.04, 0.35)  # from a passage that counts for nothing to one that counts in full
+FAMILIAR_RAMP = (0.6, 0.85)
 HALF_TRUSTED_AT = 2  # filled rows whose documents state the value
 
 
@@ -32,15 +34,17 @@ class LearnedMatcher:
     ) -> None:
         """`sample` stands for all the documents. `filled` are passages about rows whose values are in `cells`."""
         columns = self._columns = layout.columns
+        self._is_text = np.array([column.is_text for column in columns])
         self._is_list = np.array([column.is_list for column in columns])
-        self._thresholds = np.where(self._is_list, LIST_THRESHOLD, SCALAR_THRESHOLD)
-        if layout.options.threshold is not None:
-            self._thresholds[:] = layout.options.threshold
         known_text = [
             values if column.is_text else replace(values, values=[])
             for column, values in zip(columns, known, strict=True)
         ]
         self._meaning = Meaning(columns, known_text, sample)
+        for_lists = np.interp(self._meaning.lexicon.richness, [0, 1], LIST_THRESHOLDS)
+        self._thresholds = np.where(self._is_list, for_lists, SCALAR_THRESHOLD)
+        if layout.options.threshold is not None:
+            self._thresholds[:] = layout.options.threshold
         self._labels = {
             at: dict(zip(text_keys(known[at].values).tolist(), known[at].values, strict=True))
             for at, column in enumerate(columns)
@@ -54,13 +58,22 @@ class LearnedMatcher:
         self._tagger = None
         if filled and (examples := label(filled, cells, columns)).labels.any():
             self._tagger = Tagger(examples, known_text, self._guess(filled)[1])
+        stated_in = self._tagger.examples if self._tagger else np.zeros(len(columns))
+        filled_in = np.bincount([at for row in cells.values() for at in row], minlength=len(columns))
+        # Filled rows count against guessing in either case: their documents teach, or never state the column.
+        unstated = np.maximum(filled_in - 5, 0)
+        self._trust = np.maximum(stated_in / (stated_in + HALF_TRUSTED_AT), unstated / (unstated + 20))
 
     def find(self, passages: Sequence[Passage]) -> tuple[Reading, Array, list[str], list[str | None]]:
         """The batch's tokens, its mentions, and each mention's value and nearest known value."""
         reading, found, on_topic = self._guess(passages)
+        tagged = found[:0] if self._tagger is None else self._tagger.find(passages, found)
+        found = self._blend(found, tagged)
         if self._tagger is not None:
-            found = self._blend(found, self._tagger.find(passages, found), self._tagger.examples)
-        found["score"] = np.round(found["score"] * on_topic[passage_of(reading, found)], 4)
+            on_topic = np.maximum(on_topic, np.interp(self._tagger.familiarity(reading), FAMILIAR_RAMP, [0, 1]))
+        # A number has already had to stand beside its column's name or unit.
+        topic = np.where(self._is_text[found["column"]], on_topic[passage_of(reading, found)], 1)
+        found["score"] = np.round(found["score"] * topic, 4)
         found = found[found["score"] >= self._thresholds[found["column"]]]
         found = found[(found["column"] == 0) | ~is_denied(reading, found)]
         values = self._values(reading, found)
@@ -73,19 +86,18 @@ class LearnedMatcher:
         reading, found, on_topic = self._meaning.find(passages)
         stated = list(quantities(reading.joined)) if self._quantities else []
         found = np.concatenate([found, *(column.find(reading, stated) for column in self._quantities)], dtype=MENTION)
-        return reading, found, np.minimum(on_topic * 2, 1)
+        return reading, found, np.interp(on_topic, TOPIC_RAMP, [0, 1])
 
-    def _blend(self, guessed: Array, tagged: Array, examples: Array) -> Array:
+    def _blend(self, guessed: Array, tagged: Array) -> Array:
         """The more rows teach a column, the less the guess counts. A filled list is seldom complete, so it cannot
         show that a guess is wrong."""
-        is_text = np.array([column.is_text for column in self._columns])
-        tagged = tagged[is_text[tagged["column"]] | np.isin(identities(tagged), identities(guessed))]
+        tagged = tagged[self._is_text[tagged["column"]] | np.isin(identities(tagged), identities(guessed))]
         both = np.concatenate([guessed, tagged])
         _, places, groups = np.unique(identities(both), return_index=True, return_inverse=True)
         found = both[places]
         guess = np.bincount(groups[: len(guessed)], guessed["score"], len(found))
         tag = np.bincount(groups[len(guessed) :], tagged["score"], len(found))
-        trust = (examples / (examples + HALF_TRUSTED_AT))[found["column"]]
+        trust = self._trust[found["column"]]
         mixed = trust * tag + (1 - trust) * guess
         found["score"] = np.where(self._is_list[found["column"]], np.maximum(mixed, guess), mixed)
         return found

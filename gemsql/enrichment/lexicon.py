@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from gemsql.enrichment import english
 from gemsql.enrichment.known import Known
-from gemsql.enrichment.tokens import Array, Tokens, fold, look_up, span_hashes, stable_hash, text_keys
+from gemsql.enrichment.tokens import Array, Tokens, fold, look_up, remembered, span_hashes, stable_hash, text_keys
 from gemsql.enrichment.vectors import Encoder, unit
 
 SAMPLE = 3_000  # known values that the classifier is fitted on, over all columns
@@ -35,9 +35,14 @@ class ColumnIndex:
         return np.asarray(self._shares[look_up(self._keys, keys)].toarray())
 
 
+@remembered
+def _template(word: str) -> int:
+    return stable_hash(re.sub(r"\d+(?:[.,]\d+)*", "9", fold(word)))
+
+
 def templates(tokens: Tokens, first: Array, last: Array) -> Array:
     """Equal for '500 GB' and '2 gb', and for 'KX-20' and 'KX-7'."""
-    hashes = tokens.map(lambda word: stable_hash(re.sub(r"\d+(?:[.,]\d+)*", "9", fold(word))), np.uint64)
+    hashes = tokens.map(_template, np.uint64)
     return span_hashes(hashes, tokens.is_word, first, last)
 
 
@@ -46,9 +51,13 @@ def shapes(tokens: Tokens, first: Array, last: Array) -> Array:
 
 
 class Lexicon:
-    def __init__(self, known: Sequence[Known], encoder: Encoder) -> None:
+    def __init__(self, known: Sequence[Known], labels: Sequence[str], encoder: Encoder) -> None:
+        """`labels` are the columns' names, as words."""
         self.width = len(known)
         self.sizes = np.array([len(column.values) for column in known])
+        typical = np.median(self.sizes[1:][self.sizes[1:] > 0]) if self.sizes[1:].any() else 1
+        self.richness = float(np.interp(np.log(typical), np.log([8, 100]), [0, 1]))
+        self._label_words = {fold(word) for label in labels for word in label.split()}
         self.repeats = np.array([column.repeats for column in known])
         columns = np.repeat(np.arange(self.width), self.sizes)
         tokens = Tokens([value for column in known for value in column.values])
@@ -73,6 +82,9 @@ class Lexicon:
         self.vectors = [unit(encoder.quick(values)) for values in self.samples]
         background = [*BACKGROUND, encoder.common_words(COMMON_WORDS)]
         self._weights, self._bias = _fit([*self.vectors, *(unit(encoder.quick(words)) for words in background)])
+
+    def in_label(self, word: str) -> bool:
+        return fold(word) in self._label_words
 
     def classify(self, vectors: Array) -> Array:
         """Probabilities of the columns, then of a verb, a qualifier, an abstract noun and any other word."""

@@ -7,7 +7,7 @@ show which headings and neighbouring words go with which column, and the final g
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,14 +15,14 @@ from scipy import sparse
 from scipy.special import expit, softmax
 
 from gemsql.enrichment import english
-from gemsql.enrichment.features import Features, weigh
+from gemsql.enrichment.features import Features, Weights, weigh
 from gemsql.enrichment.known import Known
 from gemsql.enrichment.layout import Column
 from gemsql.enrichment.lexicon import Lexicon, shapes, templates
 from gemsql.enrichment.passages import Passage, mentions
 from gemsql.enrichment.phrases import Phrases, find_phrases, list_items
 from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.tokens import Array, Tokens, look_up, span_sums
+from gemsql.enrichment.tokens import STEM, Array, Tokens, fold, look_up, same_stem, span_sums
 from gemsql.enrichment.vectors import chosen_model, encoder, unit
 from gemsql.enrichment.weights import COLUMN, FIRST_GUESS, TOPIC
 
@@ -68,10 +68,15 @@ class Lookup:
 class Meaning:
     def __init__(self, columns: Sequence[Column], known: Sequence[Known], sample: Sequence[Passage]) -> None:
         self.model = chosen_model()
-        self.lexicon = Lexicon(known, encoder(self.model))
         self._is_scalar = np.array([not column.is_list for column in columns])
         self._labels = [column_label(column.name) for column in columns]
-        self._label_vectors = unit(encoder(self.model).quick(self._labels))
+        self.lexicon = Lexicon(known, self._labels, encoder(self.model))
+        self._label_vectors = _embed_labels(encoder(self.model).quick, self._labels)
+        # "diagnosed" names the column "diagnosis", whatever the encoder makes of it.
+        self._stems: dict[str, list[tuple[int, str, float]]] = {}
+        for column, label in enumerate(self._labels[1:], 1):
+            for word in map(fold, label.split()):
+                self._stems.setdefault(word[:STEM], []).append((column, word, len(label.split()) ** -0.5))
         scene = self.scene(sample)
         self._read_deeply(scene)
         self.learn_contexts(scene)
@@ -80,7 +85,8 @@ class Meaning:
         """The batch's words, its mentions, and the probability that each passage is on the table's topic."""
         scene = self.scene(passages)
         features = self.features(scene)
-        on_topic = expit(weigh(TOPIC, self.topic_features(scene, features)))
+        on_topic = expit(weigh(TOPIC, self.topic_features(scene, features), self.lexicon.richness))
+        on_topic[scene.reading.text[scene.phrases.first[scene.is_subject]]] = 1
         scores = self._probabilities(COLUMN, features | self.context_features(scene, features))
         at, column = np.nonzero(scores >= LEAST_SCORE)
         reading, phrases = scene.reading, scene.phrases
@@ -91,7 +97,7 @@ class Meaning:
         reading = Reading([passage.text for passage in passages])
         word_vectors = encoder(self.model).quick(reading.vocabulary)
         word_classes = self.lexicon.classify(unit(word_vectors))[reading.word]
-        phrases = find_phrases(reading, word_classes, self.lexicon)
+        phrases = find_phrases(reading, word_classes, self.lexicon, self._is_scalar)
         words = _span_matrix(phrases.first, phrases.last, len(reading)) @ _one_hot(reading.word, len(word_vectors))
         subjects = Tokens([passage.subject for passage in passages])
         subject_words = np.unique(subjects.folded + subjects.text.astype(np.uint64))
@@ -102,8 +108,12 @@ class Meaning:
 
     def cues(self, reading: Reading, word_vectors: Array) -> Array:
         """How strongly each token names each column, from 0 to 1."""
-        quick = _cue_strength(unit(word_vectors) @ self._label_vectors.T, 0.3)[reading.word]
-        return np.maximum(quick, self._deep_cues[reading.folded]) * reading.is_content[:, None]
+        quick = _cue_strength(unit(word_vectors) @ self._label_vectors.T, 0.3)
+        for at, word in enumerate(map(fold, reading.vocabulary)):
+            for column, label_word, share in self._stems.get(word[:STEM], ()):
+                if same_stem(word, label_word):
+                    quick[at, column] = max(quick[at, column], share)
+        return np.maximum(quick[reading.word], self._deep_cues[reading.folded]) * reading.is_content[:, None]
 
     def features(self, scene: Scene) -> Features:
         """Each has a row for each phrase and a column for each of the table's, or broadcasts to that."""
@@ -117,7 +127,7 @@ class Meaning:
         keys = reading.keys(first, last)
         known = lexicon.values.shares(keys) > 0
         nearness = lexicon.nearness(scene.vectors)
-        has_digit = _tall(span_sums(reading.map(lambda word: any(map(str.isdigit, word))), first, last) > 0)
+        has_digit = _tall(span_sums(reading.has_digit, first, last) > 0)
         shape_share = lexicon.shapes.shares(shapes(reading, first, last))
         deep_nearness, deep_mean, deep_label, deep_margin = self._deep_phrases[keys].transpose(1, 0, 2)
         weight = _tall(expit(scene.phrases.log_odds)) * is_value
@@ -126,6 +136,8 @@ class Meaning:
         return {
             "bias": np.ones((1, 1)),
             "bounds": _tall(scene.phrases.log_odds),
+            "behind": _tall(scene.phrases.behind),
+            "outdone": _tall(scene.phrases.behind > 0),
             "is_value": np.log(is_value / (1 - is_value)),
             "kind": np.log(kinds),
             "kind_share": kinds,
@@ -140,6 +152,9 @@ class Meaning:
             "deep_label": deep_label,
             "deep_margin": deep_margin,
             "known": known,
+            "known_only_here": known & (known.sum(axis=1, keepdims=True) == 1),
+            "very_near": np.maximum(nearness - 0.5, 0),
+            "sure_kind": np.maximum(classes - 0.5, 0),
             "known_scalar": known & self._is_scalar,
             "known_in_few": known / np.log2(lexicon.sizes + 2),
             "new_where_values_repeat": ~known * lexicon.repeats,
@@ -168,6 +183,8 @@ class Meaning:
         opening, closing = reading.sentence_first[first], reading.sentence_last[first]
         before = np.minimum(span_sums(cues, opening - 1, first - 1), 1)
         just_before = np.minimum(span_sums(cues, np.maximum(first - 3, opening - 1), first - 1), 1)
+        capital = reading.is_capital & reading.is_content
+        joined = capital & np.roll(capital & (reading.sentence_first != np.arange(len(reading))), 1)
         return {
             "cue_in_heading": heading,
             "any_cue_in_heading": heading.max(axis=1, keepdims=True),
@@ -175,17 +192,15 @@ class Meaning:
             "any_cue_before": before.max(axis=1, keepdims=True),
             "cue_just_before": just_before,
             "cue_after": np.minimum(span_sums(cues, last + 1, np.maximum(closing, last + 1)), 1),
-            "is_cue": cues[last].max(axis=1, keepdims=True) * _tall(first == last),
+            "is_cue": _tall((cues[last].max(axis=1) > 0.9) & (first == last)),
+            "parts_a_name": _tall(joined[first] | joined[last + 1]),
             "in_heading": _tall(reading.in_heading[first]),
             "list_item": _tall(list_items(reading, first, last)),
             "after_introducer": _tall(reading.has_role("introducer")[first - 1]),
             "in_brackets": _tall(reading.has_role("open")[first - 1]),
             "before_verb": _tall(reading.has_role("auxiliary")[last + 1]),
-            "capital": _tall(reading.map(lambda word: word[0].isupper())[first]),
+            "capital": _tall(capital[first]),
             "sentence_length": _tall(np.log(np.clip(closing - opening, 4, 60))),
-            "passage_length": _tall(
-                np.log(np.clip(np.bincount(reading.text, reading.is_word), 15, 400))[reading.text[first]]
-            ),
         }
 
     def context_features(self, scene: Scene, features: Features) -> Features:
@@ -193,11 +208,13 @@ class Meaning:
         reading, first = scene.reading, scene.phrases.first
         guesses = self._probabilities(FIRST_GUESS, features)
         weight = np.maximum(guesses.sum(axis=1, keepdims=True), 1e-6)
+        alike = np.clip(scene.vectors @ self._guessed[:-1] + self._guessed[-1], 0.02, 1)
         found = {
             "guesses_in_passage": _mix(reading.text[first], guesses / weight, weight),
             "guesses_in_sentence": _mix(reading.sentence[first], guesses / weight, weight),
+            "guesses_in_list": _best_sibling(reading, scene.phrases, guesses),
             "column_frequency": np.log(self._frequency * self.lexicon.width)[None],
-            "like_guesses": np.log(np.clip(scene.vectors @ self._guessed[:-1] + self._guessed[-1], 0.02, 1)),
+            "like_guesses": np.log(alike / alike.mean(axis=1, keepdims=True)),
         }
         for name, words in _contexts(scene).items():
             found[name] = words @ self._context_odds[name] / np.sqrt(np.maximum(_tall(words.sum(axis=1)), 1))
@@ -214,54 +231,48 @@ class Meaning:
 
         def best(values: Array) -> Array:
             highest = np.zeros(count)
-            np.maximum.at(highest, passage, values.max(axis=1))
+            np.maximum.at(highest, passage, values.max(axis=1, initial=0))
             return highest
 
         guesses = self._probabilities(FIRST_GUESS, features)
-        known = features["known"].any(axis=1)
         word_sums = (_one_hot(reading.text, count).T * content) @ _one_hot(reading.word, len(scene.word_vectors))
         gist = unit(word_sums @ scene.word_vectors)
-        centres = unit(np.stack([vectors.sum(axis=0) for vectors in self.lexicon.vectors]))
         return {
             "bias": np.ones(count),
-            "names_subject": np.bincount(passage, scene.is_subject, count) > 0,
             "words_of_subject": np.bincount(reading.text, scene.in_subject, count) > 0,
-            "known_values": np.sqrt(np.bincount(passage, known, count) / words),
             "known_words": np.sqrt(mean(look_up(self.lexicon.words, reading.folded) >= 0)),
             "value_words": mean(scene.word_classes[:, : self.lexicon.width].sum(axis=1)),
             "other_words": mean(scene.word_classes[:, -1]),
-            "gist": (gist @ centres.T).max(axis=1),
-            "whole_gist": gist @ unit(centres.sum(axis=0)),
             "label_gist": (gist @ self._label_vectors.T).max(axis=1),
-            "best_guess": best(guesses),
-            "best_deep_mean": best(features["deep_mean"]),
+            "guesses": np.sqrt(np.bincount(passage, guesses[:, 1:].max(axis=1, initial=0) ** 2, count) / words),
+            "best_deep_mean": best(features["deep_mean"][:, 1:]),
             "cues": best(features["cue_in_heading"] + features["cue_before"]),
             "length": np.log(np.minimum(words, 200)),
-            "known_count": np.full(count, np.log(min(self.lexicon.sizes.sum(), 3_000))),
         }
 
-    def _probabilities(self, weights: dict[str, float], features: Features) -> Array:
-        log_odds = np.where(self.lexicon.sizes > 0, weigh(weights, features), -np.inf)
+    def _probabilities(self, weights: Weights, features: Features) -> Array:
+        log_odds = np.where(self.lexicon.sizes > 0, weigh(weights, features, self.lexicon.richness), -np.inf)
         return np.asarray(softmax(np.pad(log_odds, ((0, 0), (0, 1))), axis=1)[:, :-1])
 
     def _read_deeply(self, scene: Scene) -> None:
         """Runs the network on the sample's most telling words and phrases."""
         reading, phrases, deep = scene.reading, scene.phrases, encoder(self.model).deep
-        labels = deep(self._labels)
+        labels = _embed_labels(deep, self._labels)
         at = _most_frequent(reading.folded, reading.is_content * (1 + 20 * reading.in_heading), DEEP_WORDS)
         self._deep_cues = Lookup(reading.folded[at], _cue_strength(deep(reading.strings(at, at)) @ labels.T, 0.4))
 
         keys = reading.keys(phrases.first, phrases.last)
         at = _most_frequent(keys, expit(phrases.log_odds), DEEP_PHRASES)
-        vectors = deep(reading.strings(phrases.first[at], phrases.last[at]))
         samples = [values[: max(DEEP_VALUES // len(labels), 8)] for values in self.lexicon.samples]
-        known = np.split(deep([value for values in samples for value in values]), np.cumsum([*map(len, samples)])[:-1])
-        nearness = np.stack([(vectors @ values.T).max(axis=1, initial=0) for values in known], axis=1)
-        mean = vectors @ unit(np.stack([values.sum(axis=0) for values in known])).T
-        rival = np.maximum(mean.max(axis=1), vectors @ unit(deep(_NOT_VALUES).sum(axis=0)))
-        self._deep_phrases = Lookup(
-            keys[at], np.stack([nearness, mean, vectors @ labels.T, mean - _tall(rival)], axis=1)
-        )
+        # Short texts all point much the same way; without that direction, only their differences are left.
+        centre = deep([*_NOT_VALUES, *encoder(self.model).common_words(50)]).mean(axis=0)
+        vectors = unit(deep(reading.strings(phrases.first[at], phrases.last[at])) - centre)
+        values = unit(deep([value for values in samples for value in values]) - centre)
+        known = np.split(values, np.cumsum([*map(len, samples)])[:-1])
+        nearness = np.stack([(vectors @ own.T).max(axis=1, initial=0) for own in known], axis=1)
+        mean = vectors @ unit(np.stack([own.sum(axis=0) for own in known])).T
+        rows = [nearness, mean, vectors @ unit(labels - centre).T, mean - mean.max(axis=1, keepdims=True)]
+        self._deep_phrases = Lookup(keys[at], np.stack(rows, axis=1))
 
     def learn_contexts(self, scene: Scene) -> None:
         guesses = self._probabilities(FIRST_GUESS, self.features(scene)).astype(np.float32)
@@ -275,6 +286,12 @@ class Meaning:
             inputs.shape[1], dtype=np.float32
         )
         self._guessed = np.linalg.solve(spread, inputs.T @ guesses)
+
+
+def _embed_labels(embed: Callable[[list[str]], Array], labels: list[str]) -> Array:
+    """Singular and plural together, since the encoder may have a word for only one of them."""
+    other = [label[:-1] if label.endswith("s") else f"{label}s" for label in labels]
+    return unit(unit(embed(labels + other)).reshape(2, len(labels), -1).sum(axis=0))
 
 
 def _tall(values: Array) -> Array:
@@ -314,6 +331,19 @@ def _mix(groups: Array, kinds: Array, weight: Array) -> Array:
     votes = (kinds * weight).astype(np.float64)
     others = np.maximum((_one_hot(groups, groups.max(initial=0) + 1).T @ votes)[groups] - votes, 0)
     return np.log((others * kinds.shape[1] + 1) / (others.sum(axis=1, keepdims=True) + 1))
+
+
+def _best_sibling(reading: Reading, phrases: Phrases, guesses: Array) -> Array:
+    """The best guesses for the items before and after each phrase in an enumeration."""
+    items = np.flatnonzero(~reading.has_role("comma", "conjunction", "determiner"))
+    separators = np.cumsum(reading.has_role("comma", "conjunction"))
+    best = np.zeros_like(guesses)
+    for own, other, step in ((phrases.first, phrases.last, -1), (phrases.last, phrases.first, 1)):
+        by_edge = np.zeros((len(reading), guesses.shape[1]), guesses.dtype)
+        np.maximum.at(by_edge, other, guesses)
+        beside = items[np.searchsorted(items, own, "left" if step < 0 else "right") + min(step, 0)]
+        best = np.maximum(best, by_edge[beside] * _tall(separators[beside] != separators[own]))
+    return best
 
 
 def _cue_strength(similarity: Array, floor: float) -> Array:

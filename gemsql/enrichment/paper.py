@@ -1,9 +1,13 @@
-"""`method := 'paper'`: Algorithm 1 of THOR (Rahman et al., ICDE 2024), on spaCy's parser and word vectors."""
+"""`method := 'paper'`: Algorithm 1 of THOR (Rahman et al., ICDE 2024), on spaCy's parser and word vectors.
+
+One step is ours: the best subphrase is reported with its own modifiers, "enlarged spleen" and not "spleen".
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
@@ -18,9 +22,13 @@ from gemsql.enrichment.vectors import unit
 from gemsql.errors import GemsqlError
 
 DEFAULT_PIPELINE = "en_core_web_md"
-DEFAULT_TAU = 0.8
+DEFAULT_TAU = 0.9
 LONGEST_SUBPHRASE = 8
+NOUNS = ("NOUN", "PROPN")
+MODIFIERS = ("amod", "compound", "nmod", "npadvmod", "advmod")
 BLOCK = 2_048  # rows of a similarity matrix held at once
+_LINE = re.compile(r"[^\n]+")
+_INSIDE_WORD = re.compile(r"(?<=\w-)\w|(?<=\w)-\w")
 
 
 @cache
@@ -38,6 +46,34 @@ def pipeline(name: str) -> Any:
     if not nlp.vocab.vectors.size:
         raise GemsqlError(f"method 'paper' needs word vectors, and the spaCy model {name!r} has none. {fix}")
     return nlp
+
+
+def noun_phrases(doc: Any) -> list[Any]:
+    """Line 6: the subtree of each noun, with its modifiers and prepositional phrases but without its conjuncts."""
+    phrases: list[Any] = []
+    for noun in reversed(doc):
+        if noun.pos_ in NOUNS and not (phrases and noun.i >= phrases[-1].start):
+            stop = noun.i + 1
+            if phrases and phrases[-1].start == stop + 1 and doc[stop].dep_ == "prep" and doc[stop].head == noun:
+                stop = phrases.pop().end
+            phrases.append(doc[noun.left_edge.i : stop])
+    return phrases[::-1]
+
+
+def _parts(phrase: Any, text: str) -> Iterator[tuple[int, int, int]]:
+    """Every run of whole words with no stop word at either end, as (start of its modifiers, start, end)."""
+    words = [word for word in phrase if not (word.is_stop or word.is_punct or word.is_space)]
+    for at, first in enumerate(words):
+        for last in words[at : at + LONGEST_SUBPHRASE]:
+            end = last.idx + len(last)
+            if not (_INSIDE_WORD.match(text, first.idx) or _INSIDE_WORD.match(text, end)):
+                opening = first
+                for word in reversed(words[:at]):
+                    is_adjacent = text[word.idx + len(word) : opening.idx] in (" ", "-")
+                    if not (is_adjacent and word.dep_ in MODIFIERS and word.i < word.head.i <= last.i):
+                        break
+                    opening = word
+                yield opening.idx, first.idx, end
 
 
 def best_similarity(queries: Array, targets: Array) -> tuple[Array, Array]:
@@ -58,6 +94,7 @@ class PaperMatcher:
         self._pipeline = os.environ.get("GEMSQL_SPACY_MODEL", DEFAULT_PIPELINE)
         self._tau = DEFAULT_TAU if layout.options.threshold is None else layout.options.threshold
         self._seeds = [column.values for column in known]
+        self._spellings = [{value.lower(): value for value in values} for values in self._seeds]
         self._seed_vectors = [self.embed(values) for values in self._seeds]
         words = unit(np.asarray(pipeline(self._pipeline).vocab.vectors.data))
         self.representatives = [
@@ -77,7 +114,7 @@ class PaperMatcher:
     def find(self, passages: Sequence[Passage]) -> tuple[Tokens, Array, list[str], list[str | None]]:
         """Lines 5 to 15, with each distinct subphrase scored once."""
         tokens = Tokens([passage.text for passage in passages])
-        phrase, start, end = self._subphrases(passages, tokens.text_start)
+        phrase, modified, start, end = self._subphrases(passages, tokens.text_start)
         texts = [tokens.joined[low:high] for low, high in zip(start.tolist(), end.tolist(), strict=True)]
         distinct = {text: at for at, text in enumerate(dict.fromkeys(text.lower() for text in texts))}
         which = np.array([distinct[text.lower()] for text in texts], np.int64)
@@ -85,22 +122,25 @@ class PaperMatcher:
         order = np.lexsort((start - end, -score[which], phrase))
         best = order[np.unique(phrase[order], return_index=True)[1]]
         best = best[concept[which[best]] >= 0]
-        found = mentions(start[best], end[best], concept[which[best]], np.round(score[which[best]], 4))
-        return tokens, found, [texts[at] for at in best], [seed[at] for at in which[best]]
+        found = mentions(modified[best], end[best], concept[which[best]], score[which[best]])
+        values = [tokens.joined[low:high] for low, high in zip(found["start"], found["end"], strict=True)]
+        return tokens, found, values, [seed[at] for at in which[best]]
 
     def _subphrases(self, passages: Sequence[Passage], offsets: Array) -> Array:
-        """Rows of noun phrase number, start and end, for every part that has no stop word at either end."""
-        rows = []
-        docs = pipeline(self._pipeline).pipe((passage.text for passage in passages), batch_size=16)
-        for offset, doc in zip(offsets, docs, strict=False):
-            for chunk in doc.noun_chunks:
-                words = [word for word in chunk if not (word.is_stop or word.is_punct or word.is_space)]
-                rows += [
-                    (offset + chunk.start_char, offset + first.idx, offset + last.idx + len(last))
-                    for at, first in enumerate(words)
-                    for last in words[at : at + LONGEST_SUBPHRASE]
-                ]
-        return np.array(rows, np.int64).reshape(-1, 3).T
+        """For each subphrase: where its noun phrase starts, where its own modifiers start, its start and its end."""
+        lines = [
+            (offset + line.start(), line[0])
+            for offset, passage in zip(offsets, passages, strict=False)
+            for line in _LINE.finditer(passage.text)
+        ]
+        docs = pipeline(self._pipeline).pipe((text for _, text in lines), batch_size=32)
+        rows = [
+            [offset + place for place in (phrase.start_char, *places)]
+            for (offset, text), doc in zip(lines, docs, strict=True)
+            for phrase in noun_phrases(doc)
+            for places in _parts(phrase, text)
+        ]
+        return np.array(rows, np.int64).reshape(-1, 4).T
 
     def _entities(self, phrases: list[str]) -> tuple[Array, Array, list[str | None]]:
         """Each phrase's concept (-1 for none), its score, and the seed that it was compared with."""
@@ -113,12 +153,12 @@ class PaperMatcher:
         seed: list[str | None] = [None] * len(phrases)
         for position, seeds in enumerate(self._seeds):
             own = np.flatnonzero(concept == position)
-            for at, semantic, nearest in zip(
-                own, *best_similarity(vectors[own], self._seed_vectors[position]), strict=True
-            ):
-                seed[at] = seeds[nearest]
-                score[at] = (min(semantic, 1) + sum(syntactic_scores(phrases[at], seeds[nearest].lower()))) / 3
-        return concept, score, seed
+            similarity, nearest = best_similarity(vectors[own], self._seed_vectors[position])
+            for at, semantic, best in zip(own, similarity, nearest, strict=True):
+                # A small model gives several words one vector, so the same spelling breaks the tie.
+                instance = seed[at] = self._spellings[position].get(phrases[at], seeds[best])
+                score[at] = (min(semantic, 1) + sum(syntactic_scores(phrases[at], instance.lower()))) / 3
+        return concept, score.round(4), seed
 
     def _reaches_tau(self, similarity: Array) -> Array:
         # In whole percent, as spaczz compares them.

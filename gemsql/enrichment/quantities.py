@@ -20,10 +20,10 @@ from gemsql.enrichment.layout import Column
 from gemsql.enrichment.meaning import column_label
 from gemsql.enrichment.passages import mentions
 from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.tokens import Array, fold, span_sums
+from gemsql.enrichment.tokens import Array, fold, same_stem, span_sums
 from gemsql.enrichment.vectors import chosen_model, encoder, unit
 
-_MONTH = "|".join(f"{name[:3]}(?:{name[3:]}|\\.)?" for name in (*english.MONTHS, "sept"))
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?\\.?" for name in (*english.MONTHS, "sept"))
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 _DATE = (
     rf"\b(?:\d{{4}}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{4}}"
@@ -34,7 +34,8 @@ _SIGN = "[$€£¥]"
 # A number that is part of a code, a range, a time or a fraction is no value by itself.
 _NUMBER = (
     rf"(?P<sign>{_SIGN} ?)?(?<![\w.,/:#–−-])(?<!\d )(?P<number>[-−]?(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)"
-    rf"(?![.,/:–-]?\d| \d{{3}}\b| (?:to|or|-|–) {_SIGN}?\d)(?=(?P<gap>[ -]?)(?P<unit>°?[^\W\d_]+(?:/[^\W\d_]+)?|[%°\"']|{_SIGN})?)"
+    rf"(?![.,/:–-]?\d| \d{{3}}\b| (?:to|or|-|–) {_SIGN}?\d)"
+    rf"(?=(?P<gap>[ -]?)(?P<unit>°?[^\W\d_]+(?:/[^\W\d_]+)?|[%°\"']|{_SIGN})?)"
 )
 _QUANTITY = re.compile(rf"(?P<date>{_DATE})|{_NUMBER}", re.I)
 _RANGE_START = re.compile(r"\d (?:to|or|-|–) $")
@@ -120,8 +121,10 @@ class QuantityColumn:
         seen = Counter(example.unit for example in examples)
         self._units = {named_unit} if named_unit else {measure for measure, _ in seen.most_common(1)}
         self._model = chosen_model()
-        words = [word for word in (words[:-1] if named_unit else words) if word not in english.NAME_FILLERS] or words
-        self._words = {fold(word) for word in words}
+        words = [word for word in (words[:-1] if named_unit else words) if word not in english.NAME_FILLERS]
+        self._words = [fold(word) for word in words]
+        groups = (group.split() for group in english.OPPOSITES)
+        self._opposites = [rival for group in groups if any(map(self._is_named, group)) for rival in group]
         self._vectors = unit(encoder(self._model).quick(words))
         parsed = ((parse_known(text, column), text) for text in known.values)
         self._known = sorted((_magnitude(value), text) for value, text in parsed if value is not None)
@@ -138,19 +141,25 @@ class QuantityColumn:
         first, last = np.searchsorted(reading.end, start, "right"), np.searchsorted(reading.start, end) - 1
         has_unit = np.array([one.unit is not None and one.unit in self._units for one in usable], bool)
         plausible = np.array([self._is_plausible(one) for one in usable], bool)
-        log_odds = -3.5 + 3.5 * self._cues(reading, first, last) + 3.2 * has_unit + np.where(plausible, 1.5, -0.2)
+        # Nothing can name a column that is called just "year" or "date".
+        cues = self._cues(reading, first, last) if self._words else 0.65
+        log_odds = -3.5 + 3.5 * cues + 3.2 * has_unit + np.where(plausible, 1.5, -0.2)
         return mentions(start, end, self.position, expit(log_odds))
 
     def _cues(self, reading: Reading, first: Array, last: Array) -> Array:
         """Whether a word like the column's name is near, with no other candidate in between."""
         vectors = unit(encoder(self._model).quick(reading.vocabulary))
         likeness = np.clip(((vectors @ self._vectors.T).max(axis=1, initial=0) - 0.3) / 0.2, 0, 1)[reading.word]
-        cue = np.maximum(likeness * reading.is_content, reading.map(lambda word: fold(word) in self._words))
+        opposed = reading.map(lambda word: any(same_stem(fold(word), rival) for rival in self._opposites))
+        cue = np.where(reading.map(self._is_named), 1, np.where(opposed, -1, likeness * reading.is_content))
         opening = np.maximum.reduce([first - CUE_REACH, reading.sentence_first[first], np.r_[0, last + 1][:-1]])
         before = span_sums(cue, np.minimum(opening, first), first)
         # "250 employees", but not the next label of "weight 3, height 4"
         after = cue[last + 1] + cue[np.minimum(last + 2, len(cue) - 1)] * reading.is_content[last + 1]
-        return np.minimum(np.maximum(before, after), 1)
+        return np.clip(np.where(before < 0, before, np.maximum(before, after)), -1, 1)
+
+    def _is_named(self, word: str) -> bool:
+        return any(same_stem(fold(word), own) for own in self._words)
 
     def _is_plausible(self, one: Quantity) -> bool:
         return not isinstance(one.value, Decimal) or self._range[0] <= one.value <= self._range[1]

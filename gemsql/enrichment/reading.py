@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from gemsql.enrichment.english import FUNCTION_WORDS
-from gemsql.enrichment.tokens import Array, Tokens
+from gemsql.enrichment.tokens import Array, Tokens, remembered
 
 HEADING_WORDS = 10
 _ROLE_OF = {word: role for role, words in FUNCTION_WORDS.items() for word in words.split()}
@@ -16,6 +16,7 @@ _ROLE_OF |= {",": "comma", ";": "comma", "，": "comma", "、": "comma", "(": "o
 ROLES = ("content", "mark", *dict.fromkeys(_ROLE_OF.values()))
 
 
+@remembered
 def role_of(word: str) -> str:
     if len(word) > 1 and word.isupper() and word.lower() in ("it", "us", "who", "am", "me"):
         return "content"

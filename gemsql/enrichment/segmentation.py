@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.enrichment.known import as_text
 from gemsql.enrichment.layout import Layout
-from gemsql.enrichment.passages import Passage, batches
+from gemsql.enrichment.passages import BATCH_CHARACTERS, Passage, batches
 from gemsql.enrichment.subjects import SubjectFinder
 from gemsql.errors import GemsqlError
 
@@ -43,15 +44,18 @@ class Segmenter:
                     yield Passage(offset + at, 0, subject, text)
 
     @staticmethod
-    def _by_subject(documents: list[Passage], finder: SubjectFinder) -> list[Passage]:
-        # Pieces bound the memory that a long document takes; its subject carries over from one to the next.
-        parts: list[Passage] = []
-        for batch in batches(piece for document in documents for piece in _shortened(document, 200_000)):
-            carried = parts[-1].subject if parts and parts[-1].document == batch[0].document else None
-            for at, start, end, subject in finder.split([piece.text for piece in batch], carried):
-                piece = batch[at]
-                parts.append(Passage(piece.document, piece.offset + start, subject, piece.text[start:end]))
-        return parts
+    def _by_subject(documents: list[Passage], finder: SubjectFinder) -> Iterator[Passage]:
+        for is_long, group in groupby(documents, lambda document: len(document.text) > BATCH_CHARACTERS):
+            if not is_long:
+                yield from finder.split(list(group))
+                continue
+            # Pieces bound the memory that a long document takes. Its subject carries over from one to the next.
+            for document in group:
+                carried = None
+                for piece in _shortened(document, BATCH_CHARACTERS):
+                    for part in finder.split([piece], carried):
+                        carried = part.subject
+                        yield part
 
 
 def check_sizes(documents: pa.Table, layout: Layout) -> None:

@@ -10,6 +10,7 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
 from gemsql.enrichment.english import VERBS
+from gemsql.enrichment.passages import Passage
 from gemsql.enrichment.reading import Reading, role_of
 from gemsql.enrichment.tokens import (
     Array,
@@ -37,19 +38,20 @@ class SubjectFinder:
         first, last = names.whole_texts()
         self._keys, self._subject = np.unique(names.keys(first, last), return_index=True)
         self._longest = min(int((last - first).max(initial=0)) + 3, LONGEST_NAME)
-        self._is_identifier = span_sums(names.map(lambda word: any(map(str.isdigit, word))), first, last) > 0
+        self._is_identifier = span_sums(names.has_digit, first, last) > 0
         self._words: dict[str, list[str]] = defaultdict(list)
         for word in sorted({fold(word) for word in names.vocabulary}):
             if len(word) >= SHORTEST_MISSPELLED_WORD:
                 self._words[word[:2]].append(word)
 
-    def split(self, texts: Sequence[str], carried: str | None = None) -> list[tuple[int, int, int, str]]:
-        """`(text, start, end, subject)` for each run of sentences about one subject.
+    def split(self, documents: Sequence[Passage], carried: str | None = None) -> list[Passage]:
+        """A passage for each run of sentences about one subject.
 
         A subject holds until a heading or the opening of a sentence names another. Under a heading that names a
         subject, other names are only talked about, unless they open a line. `carried` is the subject that the
         first text starts with.
         """
+        texts = [document.text for document in documents]
         reading = Reading(texts)
         first, last, subject = self._mentions(reading)
         leads = self._leads_sentence(reading, first, last)
@@ -72,7 +74,10 @@ class SubjectFinder:
             if not is_new:
                 runs[-1] = (text, runs[-1][1], start, runs[-1][3])
             runs.append((text, start, len(texts[text]), name))
-        return runs
+        return [
+            Passage(documents[at].document, documents[at].offset + start, name, texts[at][start:end])
+            for at, start, end, name in runs
+        ]
 
     def _mentions(self, reading: Reading) -> tuple[Array, Array, Array]:
         first, last = reading.spans(reading.is_word, reading.is_word, reading.is_break, self._longest)
@@ -83,9 +88,7 @@ class SubjectFinder:
         first, last, is_exact = first[named], last[named], exact[named] >= 0
         subject = self._subject[np.where(is_exact, exact[named], near[named])]
         length = reading.end[last] - reading.start[first]
-        distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | reading.map(lambda word: word[0].isupper())[
-            first
-        ]
+        distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | reading.is_capital[first]
         usable = is_exact | (distinctive & ~self._is_identifier[subject])
         usable &= span_sums(reading.is_content, first, last) > 0
         usable &= ~reading.map(lambda word: word.lower() in _COMPARISONS)[first - 1]

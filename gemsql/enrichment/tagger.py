@@ -15,6 +15,7 @@ from scipy.special import expit, logit
 from gemsql.enrichment.known import Known
 from gemsql.enrichment.layout import Column
 from gemsql.enrichment.passages import Passage, identities, mentions
+from gemsql.enrichment.reading import Reading
 from gemsql.enrichment.spans import SLOT_BITS, Spans, mix
 from gemsql.enrichment.tokens import PIECES, Array, Tokens, look_up, span_sums, text_keys
 
@@ -81,6 +82,9 @@ class Tagger:
         self._taught = np.flatnonzero(self.examples)
         keys = [np.unique(text_keys(column.values, PIECES)) for column in known]
         self._known = [keys[position] for position in self._taught]
+        tokens = spans.tokens
+        taught_words = tokens.map(str.isalpha) & np.isin(tokens.text, spans.text[examples.labels.any(axis=1)])
+        self._words = np.unique(tokens.folded[taught_words])
         labels = np.ascontiguousarray(examples.labels[:, self._taught])
         trust = np.ascontiguousarray(examples.trust[:, self._taught])
 
@@ -104,6 +108,12 @@ class Tagger:
         at, column, features = self._contenders(spans, scores, is_known, guesses)
         probability = expit(_with_columns(features, column, len(self._taught)) @ self._calibration)
         return mentions(spans.start[at], spans.end[at], self._taught[column], probability)
+
+    def familiarity(self, reading: Reading) -> Array:
+        """For each passage, the share of its words that the teaching passages have too."""
+        words = reading.is_content & reading.map(str.isalpha)
+        seen = words & (look_up(self._words, reading.folded) >= 0)
+        return np.bincount(reading.text, seen) / (np.bincount(reading.text, words) + 0.5)
 
     def _is_known(self, spans: Spans) -> Array:
         return np.stack([look_up(keys, spans.keys) >= 0 for keys in self._known], axis=1)

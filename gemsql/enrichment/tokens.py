@@ -6,12 +6,13 @@ import re
 import unicodedata
 import zlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from rapidfuzz.distance import Prefix
 
 Array = NDArray[Any]
 
@@ -25,14 +26,23 @@ WORDS = re.compile(rf"({_ALNUM}+(?:(?:[-'’&]|(?<=\d)[.,/](?=\d)){_ALNUM}+)*(?:
 # Pieces also part letters from digits, and words that lost the space between them.
 PIECES = re.compile(rf"([A-Z]?[a-z]{{2,}}(?=[A-Z])|{_LETTER}+|\d+(?:[.,]\d+)*|\S|\n)")
 
+remembered = lru_cache(maxsize=2**15)  # Most words come back in every batch.
+
+STEM = 4  # characters, at least
 _BASE = 0x9E3779B97F4A7C15
 _INVERSE = pow(_BASE, -1, 2**64)
 
 
+@remembered
 def fold(word: str) -> str:
     """The form in which words are compared: no case, and no plural ending."""
     word = unicodedata.normalize("NFKC", word).casefold().replace("’", "'")
     return word[:-1] if len(word) > 3 and word[-1] == "s" and word[-2] != "s" else word
+
+
+def same_stem(word: str, other: str) -> bool:
+    """True for "diagnosed" and "diagnosis"."""
+    return word == other or Prefix.similarity(word, other) >= max(STEM, 0.7 * min(len(word), len(other)))
 
 
 def stable_hash(text: str) -> int:
@@ -41,6 +51,7 @@ def stable_hash(text: str) -> int:
     return zlib.crc32(data) << 32 | zlib.crc32(data[::-1] + b"#")
 
 
+@remembered
 def shape(word: str) -> str:
     """'Ab-1234' becomes 'Aa-9'."""
     kinds = ("9" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in word)
@@ -80,6 +91,14 @@ class Tokens:
     @cached_property
     def is_word(self) -> Array:
         return self.map(lambda word: word[0].isalnum())
+
+    @cached_property
+    def has_digit(self) -> Array:
+        return self.map(lambda word: not word.isalpha() and any(map(str.isdigit, word)))
+
+    @cached_property
+    def is_capital(self) -> Array:
+        return self.map(lambda word: word[0].isupper())
 
     @cached_property
     def is_break(self) -> Array:

@@ -23,7 +23,7 @@ from gemsql.enrichment import weights
 from gemsql.enrichment.known import known_values
 from gemsql.enrichment.layout import Options, resolve
 from gemsql.enrichment.lexicon import Lexicon
-from gemsql.enrichment.meaning import Meaning
+from gemsql.enrichment.meaning import Meaning, column_label
 from gemsql.enrichment.passages import Passage
 from gemsql.enrichment.phrases import candidates
 from gemsql.enrichment.reading import Reading
@@ -31,10 +31,13 @@ from gemsql.enrichment.vectors import chosen_model, encoder, unit
 
 HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
 
-Each weighs one feature of phrases.py or meaning.py. None belongs to a column, a word or a domain.
+Each pair weighs one feature of phrases.py or meaning.py, for tables with few known values and with many.
+None belongs to a column, a word or a domain.
 """
 '''
+SENTENCE = re.compile(r"\w.{9,}?(?:\.(?=\s)|$)", re.M)
 PENALTY = 1e-4
+DIFFERENCE_PENALTY = 4e-4
 
 
 @dataclass
@@ -120,13 +123,13 @@ def true_spans(one, reading):
 
 
 def phrase_examples(one):
-    lexicon = Lexicon(one.known, encoder(chosen_model()))
+    lexicon = Lexicon(one.known, [column_label(column.name) for column in one.columns], encoder(chosen_model()))
     reading = Reading([passage.text for passage in one.passages])
     classes = lexicon.classify(unit(encoder(chosen_model()).quick(reading.vocabulary)))[reading.word]
     first, last, features = candidates(reading, classes, lexicon)
     truth = {span[:2] for span in true_spans(one, reading)}
     labels = np.array([span in truth for span in zip(first, last, strict=True)], float)
-    return {name: values[:, None] for name, values in features.items()}, labels[:, None], one.weight
+    return {name: values[:, None] for name, values in features.items()}, labels[:, None], one.weight, lexicon.richness
 
 
 def column_labels(one, scene):
@@ -144,41 +147,65 @@ def column_labels(one, scene):
     return labels / np.maximum(labels.sum(axis=1, keepdims=True), 1)
 
 
-def fit(examples):
-    """Softmax regression over each row's columns and 'none'. An example is (features, labels, weight)."""
+def fit(examples, signed=None):
+    """Softmax regression over each row's columns and 'none'. An example is (features, labels, weight, richness).
+
+    With `signed`, only those features may weigh less than 0.
+    """
     names = list(examples[0][0])
     stacked = []
-    for features, labels, weight in examples:
+    for features, labels, weight, richness in examples:
         inputs = np.stack([np.broadcast_to(features[name], labels.shape) for name in names], -1, dtype=np.float32)
-        stacked.append((inputs.reshape(-1, len(names)), np.c_[labels, 1 - labels.sum(axis=1)], weight / len(labels)))
-    centre = np.mean([inputs.mean(axis=0) for inputs, _, _ in stacked], axis=0)
-    scale = np.sqrt(np.mean([((inputs - centre) ** 2).mean(axis=0) for inputs, _, _ in stacked], axis=0)) + 0.05
+        targets = np.c_[labels, 1 - labels.sum(axis=1)]
+        stacked.append(
+            (inputs.reshape(-1, len(names)), targets, weight / len(labels), np.array([1 - richness, richness]))
+        )
+    scale = np.concatenate([example[0][:2000] for example in stacked]).std(axis=0) + 0.05
 
     def loss(scaled):
-        coefficients = scaled / scale
-        total, gradient = PENALTY * coefficients @ coefficients, 2 * PENALTY * coefficients
-        for inputs, labels, weight in stacked:
-            log_odds = (inputs @ coefficients.astype(np.float32)).reshape(len(labels), -1)
+        pairs = scaled.reshape(2, -1) / scale
+        gap = pairs - pairs[::-1]
+        total = PENALTY * (pairs**2).sum() / 2 + DIFFERENCE_PENALTY * (gap**2).sum() / 2
+        gradient = PENALTY * pairs + 2 * DIFFERENCE_PENALTY * gap
+        for inputs, targets, weight, blend in stacked:
+            log_odds = (inputs @ (blend @ pairs).astype(np.float32)).reshape(len(targets), -1)
             log_p = log_softmax(np.pad(log_odds, ((0, 0), (0, 1))), axis=1)
-            total -= weight * (log_p * labels).sum()
-            gradient = gradient + weight * ((np.exp(log_p) - labels)[:, :-1].astype(np.float32).ravel() @ inputs)
-        return total, gradient / scale
+            total -= weight * (log_p * targets).sum()
+            errors = (np.exp(log_p) - targets)[:, :-1].astype(np.float32).ravel()
+            gradient += weight * np.outer(blend, errors @ inputs)
+        return total, (gradient / scale).ravel()
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", options={"maxiter": 300}).x / scale
-    return {name: round(float(value), 2) for name, value in zip(names, best, strict=True) if abs(value) >= 0.02}
+    bounds = 2 * [(None if signed is None or name in signed else 0, None) for name in names]
+    best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 400}).x
+    pairs = (best.reshape(2, -1) / scale).T.round(2)
+    return {name: tuple(pair.tolist()) for name, pair in zip(names, pairs, strict=True) if abs(pair).max() > 0.03}
 
 
 def topic_examples(one, everything):
     """The case's documents that hold a value, against as many from other domains."""
     choose = random.Random(0)
     domains = {other.domain: other.passages for other in everything[::-1]}
-    medical = {"disease", "illnesses"}
+    medical = {"disease", "illnesses", "ailments"}
     others = [rows for name, rows in domains.items() if name != one.domain and not {name, one.domain} <= medical]
     useful = {span[0] for span in one.spans if span[3]}
     own = [passage for passage in one.passages if passage.document in useful][:100]
     foreign = [passage._replace(text=choose.choice(choose.choice(others)).text) for passage in (own * 10)[:40]]
     unnamed = variant(replace(one, passages=own), 0, named=False).passages
-    for passages, label, share in ((own, 1, 0.5), (unnamed, 1, 0.5), (foreign, 0, 1)):
+    stated = {(span[0], span[1]) for span in one.spans if span[3]}
+    short = [
+        passage._replace(text=sentence[0])
+        for passage in unnamed[:30]
+        for sentence in SENTENCE.finditer(passage.text)
+        if any((passage.document, at) in stated for at in range(*sentence.span()))
+    ]
+    short_foreign = [passage._replace(text=choose.choice(SENTENCE.findall(passage.text))) for passage in foreign]
+    for passages, label, share in (
+        (own, 1, 0.2),
+        (unnamed, 1, 0.4),
+        (short, 1, 0.6),
+        (foreign, 0, 1),
+        (short_foreign, 0, 0.3),
+    ):
         meaning = Meaning(one.columns, one.known, passages)
         scene = meaning.scene(passages)
         features = meaning.topic_features(scene, meaning.features(scene))
@@ -186,6 +213,7 @@ def topic_examples(one, everything):
             {name: values[:, None] for name, values in features.items()},
             np.full((len(passages), 1), label),
             share * one.weight**0.5,
+            meaning.lexicon.richness,
         )
 
 
@@ -196,19 +224,20 @@ def replace_weights(current, fitted):
 
 def refit(everything):
     replace_weights(weights.PHRASE, fit([phrase_examples(one) for one in everything]))
-    replace_weights(weights.FIRST_GUESS, {"kind": 1.0})
+    replace_weights(weights.FIRST_GUESS, {"kind": (1, 1)})
     first, final, scenes = [], [], []
     for one in everything:
         meaning = Meaning(one.columns, one.known, one.passages)
         scene = meaning.scene(one.passages)
-        first.append((meaning.features(scene), column_labels(one, scene), one.weight))
+        first.append((meaning.features(scene), column_labels(one, scene), one.weight, meaning.lexicon.richness))
         scenes.append((meaning, scene))
     replace_weights(weights.FIRST_GUESS, fit(first))
-    for (meaning, scene), (features, labels, weight) in zip(scenes, first, strict=True):
+    for (meaning, scene), (features, *rest) in zip(scenes, first, strict=True):
         meaning.learn_contexts(scene)
-        final.append((features | meaning.context_features(scene, features), labels, weight))
+        final.append((features | meaning.context_features(scene, features), *rest))
     replace_weights(weights.COLUMN, fit(final))
-    replace_weights(weights.TOPIC, fit([example for one in everything for example in topic_examples(one, everything)]))
+    topics = [example for one in everything for example in topic_examples(one, everything)]
+    replace_weights(weights.TOPIC, fit(topics, signed=("bias", "other_words", "length")))
 
 
 def save():
