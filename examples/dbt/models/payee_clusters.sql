@@ -1,0 +1,1 @@
+{{ gemsql.dedupe(ref('payees')) }}

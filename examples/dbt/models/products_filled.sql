@@ -1,0 +1,1 @@
+{{ gemsql.enrich(ref('products'), ref('product_sheets')) }}
