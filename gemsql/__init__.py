@@ -7,16 +7,29 @@ from gemsql.bindings.duckdb.connection import connect, register
 from gemsql.errors import GemsqlError
 
 if TYPE_CHECKING:
+    from gemsql.bindings.duckdb.evaluation import evaluate
+    from gemsql.bindings.duckdb.labelling import pairs_to_label
     from gemsql.bindings.duckdb.training import train
+    from gemsql.evaluation.measures import Evaluation
     from gemsql.training.report import Report
 
-__all__ = ["GemsqlError", "Report", "connect", "register", "train"]
+__all__ = ["Evaluation", "GemsqlError", "Report", "connect", "evaluate", "pairs_to_label", "register", "train"]
 
 # Imported when first used, since they bring in NumPy, Arrow and Numba.
-_LATE = {"Report": "gemsql.training.report", "train": "gemsql.bindings.duckdb.training"}
+_LATE = {
+    "Evaluation": "gemsql.evaluation.measures",
+    "Report": "gemsql.training.report",
+    "evaluate": "gemsql.bindings.duckdb.evaluation",
+    "pairs_to_label": "gemsql.bindings.duckdb.labelling",
+    "train": "gemsql.bindings.duckdb.training",
+}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _LATE:
         raise AttributeError(f"module 'gemsql' has no attribute {name!r}")
     return getattr(import_module(_LATE[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

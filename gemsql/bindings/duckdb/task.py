@@ -1,23 +1,23 @@
 """The tables and labels that a user named, read and ready for learning."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from duckdb import DuckDBPyConnection
 
-from gemsql.bindings.duckdb.labels import LabelledRows, read_labels
+from gemsql.bindings.duckdb.connection import register
+from gemsql.bindings.duckdb.keys import Key
+from gemsql.bindings.duckdb.labels import NO_ROWS, LabelledRows, read_labels
 from gemsql.bindings.duckdb.tables import Table, read_table
+from gemsql.errors import GemsqlError
+from gemsql.evaluation.differences import Record, record_at
 from gemsql.matching.columns import learn_corpus, without_named
 from gemsql.matching.corpus import Corpus, pair_keys
 from gemsql.matching.supervised import Labels
 from gemsql.records.leaves import rows_of
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,27 @@ class Task:
     """One table to deduplicate, or two to match, each with its key column."""
 
     con: DuckDBPyConnection
-    tables: list[Table]
-    keys: list[str]
+    keys: list[Key]
     ignore: Sequence[str]
+
+    @property
+    def tables(self) -> list[Table]:
+        return [key.table for key in self.keys]
 
     @cached_property
     def corpus(self) -> Corpus:
-        return learn_corpus(without_named([rows_of(table.rows) for table in self.tables], self.keys, self.ignore))
+        rows = [rows_of(table.rows) for table in self.tables]
+        corpus = learn_corpus(without_named(rows, [key.name for key in self.keys], self.ignore))
+        for table, records in zip(self.tables, corpus.record_of, strict=True):
+            if not (records >= 0).any():
+                raise GemsqlError(f"{table.title} has no values to match on, apart from keys and ignored columns.")
+        return corpus
 
-    def labelled_rows(self, labels: Any, role: str = "labels table") -> LabelledRows:
+    def read_labels(self, labels: Any, role: str = "labels table") -> tuple[LabelledRows, LabelledRows]:
+        """The answered pairs, and the skipped ones."""
         if labels is None:
-            return LabelledRows(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, bool))
-        return read_labels(read_table(self.con, labels, role), self.tables, self.keys)
+            return NO_ROWS, NO_ROWS
+        return read_labels(read_table(self.con, labels, role, as_text=True), self.keys)
 
     def labelled_records(self, rows: LabelledRows) -> Labels:
         """Blank rows teach nothing. Where rows of the same content have different labels, the commoner wins."""
@@ -46,17 +55,34 @@ class Task:
         is_match = 2 * np.bincount(pair, rows.is_match[usable]) >= np.bincount(pair)
         return Labels(a[usable][first], b[usable][first], is_match)
 
+    def shown_pair(self, left_row: int, right_row: int) -> tuple[Record, Record]:
+        left, right = (
+            record_at(key.table.rows, row, key.name, key.text[row].as_py())
+            for key, row in ((self.keys[0], left_row), (self.keys[-1], right_row))
+        )
+        return left, right
+
 
 def read_task(
-    con: DuckDBPyConnection, left: Any, right: Any, left_key: str | None, right_key: str | None, ignore: Sequence[str]
+    con: DuckDBPyConnection,
+    left: Any,
+    right: Any,
+    left_key: str | None,
+    right_key: str | None,
+    ignore: Sequence[str] = (),
 ) -> Task:
+    register(con)
     given = (
-        [(left, "table", left_key)]
+        [(left, "table", left_key or right_key)]
         if right is None
         else [(left, "left table", left_key), (right, "right table", right_key)]
     )
-    tables = [read_table(con, table, role) for table, role, _ in given]
-    for table, (_, _, key) in zip(tables, given, strict=True):
+    keys = []
+    for source, role, key in given:
+        table = read_table(con, source, role)
+        if not len(table.rows):
+            raise GemsqlError(f"{table.title} has no rows.")
         if key is not None:
             table.column(key, "Name one of them as the key.")
-    return Task(con, tables, [key or "id" for _, _, key in given], [ignore] if isinstance(ignore, str) else ignore)
+        keys.append(Key(table, key or "id"))
+    return Task(con, keys, [ignore] if isinstance(ignore, str) else ignore)

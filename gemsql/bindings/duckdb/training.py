@@ -6,10 +6,12 @@ import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any
 
 from gemsql.bindings.duckdb.connection import database_of
-from gemsql.bindings.duckdb.tables import quoted
+from gemsql.bindings.duckdb.labels import LabelledRows
+from gemsql.bindings.duckdb.names import identifier, literal
 from gemsql.bindings.duckdb.task import Task, read_task
 from gemsql.errors import GemsqlError
 from gemsql.matching.model import save_model
@@ -48,18 +50,10 @@ def train(
         raise GemsqlError(f"seed must be from 0 to {2**31 - 1}, not {seed}.")
     device = check_device(device or database.device)
     task = read_task(con, left, right, left_key, right_key, ignore)
-    labelled, validation = task.labelled_rows(labels), task.labelled_rows(valid, "validation table")
-    if labels is not None and len(set(labelled.is_match)) < 2:
-        found = (
-            "no labels" if not len(labelled.left) else "only matches" if labelled.is_match[0] else "only non-matches"
-        )
-        raise GemsqlError(
-            f"The labels table holds {found}. Training needs both matches (1) and non-matches (0): add some with "
-            "`gemsql label`, or train without labels."
-        )
-    for side, table in enumerate(task.tables):
-        if not (task.corpus.record_of[side] >= 0).any():
-            raise GemsqlError(f"{table.title} has no values to match on, apart from keys and ignored columns.")
+    labelled, validation = task.read_labels(labels)[0], task.read_labels(valid, "validation table")[0]
+    for given, rows, title in ((labels, labelled, "labels table"), (valid, validation, "validation table")):
+        if given is not None:
+            _check_both_classes(rows, title)
     check_ready(plan, device)
     known, checks = task.labelled_records(labelled), task.labelled_records(validation)
     model, report = train_model(task.corpus, known, checks, name, plan, seed, device)
@@ -67,15 +61,33 @@ def train(
     return replace(report, folder=str(folder), seconds=time.perf_counter() - started, sql=_next_query(task, name))
 
 
+def _check_both_classes(rows: LabelledRows, title: str) -> None:
+    if rows.is_match.all() or not rows.is_match.any():
+        found = "no labels" if not len(rows) else "only matches" if rows.is_match[0] else "only non-matches"
+        raise GemsqlError(
+            f"The {title} holds {found}. It needs both matches (1) and non-matches (0): add some with "
+            "`gemsql label`, or train without it."
+        )
+
+
 def _next_query(task: Task, name: str) -> str:
-    left, right = task.tables[0].sql or "left_table", task.tables[-1].sql or "right_table"
-    columns = {column.casefold() for table in task.tables for column in table.columns}
+    """A frame has no name in SQL, so it gets a temporary view."""
+    sources = []
+    for side, table in zip(("left", "right"), task.tables, strict=False):
+        if isinstance(table.source, str):
+            sources.append(table.source)
+        else:
+            task.con.register(f"gem_{name}_{side}", table.source)
+            sources.append(identifier(f"gem_{name}_{side}"))
+    left, right = sources[0], sources[-1]
     # A column named like an alias would be taken for the row.
-    a, b = next(pair for pair in (("l", "r"), ("left_row", "right_row"), ("_l", "_r")) if columns.isdisjoint(pair))
-    query = f"SELECT * FROM {left} {a} JOIN {right} {b} ON gem_match({a}, {b}, model := {quoted(name)})"
-    key = '"' + task.keys[0].replace('"', '""') + '"'
-    return (
-        f"{query} AND {a}.{key} < {b}.{key};"
-        if len(task.tables) == 1 and task.keys[0].casefold() in columns
-        else f"{query};"
-    )
+    columns = {column.lower() for table in task.tables for column in table.columns}
+    own = [(left, right)] * (left.isidentifier() and right.isidentifier() and left.lower() != right.lower())
+    aliases = chain(own, [("l", "r")], ((f"l{number}", f"r{number}") for number in count(1)))
+    a, b = next(pair for pair in aliases if columns.isdisjoint(alias.lower() for alias in pair))
+    left, right = (source if source == alias else f"{source} AS {alias}" for source, alias in ((left, a), (right, b)))
+    query = f"SELECT * FROM {left} JOIN {right} ON gem_match({a}, {b}, model := {literal(name)})"
+    if len(task.keys) == 1 and task.tables[0].place_of(task.keys[0].name) is not None:
+        key = identifier(task.keys[0].name)
+        query += f" AND {a}.{key} < {b}.{key}"
+    return f"{query};"

@@ -1,0 +1,61 @@
+"""An evaluation as one HTML page, with no script and nothing to fetch."""
+
+from __future__ import annotations
+
+from html import escape
+from importlib import resources
+from string import Template
+from typing import TYPE_CHECKING
+
+from gemsql.evaluation.charts import score_histogram, threshold_chart
+from gemsql.evaluation.differences import Cell, side_by_side
+from gemsql.evaluation.printable import printable
+
+if TYPE_CHECKING:
+    from gemsql.evaluation.measures import Estimate, Evaluation, Mistake
+
+
+def render_page(result: Evaluation) -> str:
+    figures = [_estimate(name, share) for name, share in result.estimates.items()]
+    figures.append(_figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
+    return Template(resources.files("gemsql.evaluation").joinpath("page.html").read_text("utf-8")).substitute(
+        model=escape(result.model),
+        heading=escape(result.heading),
+        caution=escape(result.caution),
+        figures="".join(figures),
+        thresholds=threshold_chart(result.scores, result.is_match, result.threshold),
+        histogram=score_histogram(result.scores, result.is_match, result.threshold),
+        false_matches=_mistakes([pair for pair in result.mistakes if not pair.is_match], result.wrong),
+        missed_matches=_mistakes([pair for pair in result.mistakes if pair.is_match], result.missed),
+    )
+
+
+def _estimate(name: str, share: Estimate | None) -> str:
+    if share is None:
+        return _figure(name, "–", "no pair counts towards it")
+    return _figure(name, f"{share.value:.1%}", f"95% interval {share.low:.1%} to {share.high:.1%}")
+
+
+def _figure(name: str, value: str, note: str) -> str:
+    return f"<div>{name}<strong>{value}</strong><small>{note}</small></div>"
+
+
+def _mistakes(mistakes: list[Mistake], total: int) -> str:
+    if not total:
+        return "<p>None.</p>"
+    shown = f"The worst {len(mistakes)} of {total:,}" if len(mistakes) < total else f"{total} in all, the worst first"
+    return f"<p>{shown}. <mark>Marked</mark> text is not in the other record.</p>{''.join(map(_pair, mistakes))}"
+
+
+def _pair(mistake: Mistake) -> str:
+    keys = "".join(f'<th colspan="2">{escape(printable(side.key))}</th>' for side in (mistake.left, mistake.right))
+    lines = "".join(f"<tr>{_cell(a)}{_cell(b)}</tr>" for a, b in side_by_side(mistake.left, mistake.right))
+    return (
+        f"<table><caption>Score {mistake.score:.3f}, decided by the {mistake.stage} stage</caption>"
+        f'<col class="name"><col><col class="name"><col><thead><tr>{keys}</tr></thead><tbody>{lines}</tbody></table>'
+    )
+
+
+def _cell(cell: Cell) -> str:
+    value = "".join(f"<mark>{escape(text)}</mark>" if differs else escape(text) for text, differs in cell.pieces)
+    return f'<th>{escape(cell.name)}</th><td dir="auto">{value}</td>'
