@@ -1,0 +1,5 @@
+"""`python -m gemsql`."""
+
+from gemsql.cli import main
+
+main(prog_name="gemsql")

@@ -1,0 +1,48 @@
+"""`gemsql evaluate`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import gemsql
+from gemsql.cli import options
+from gemsql.cli.destination import check_folder, written_whole
+from gemsql.cli.printing import print_json
+
+
+@click.command(short_help="Measure a stored model against labels.")
+@options.table_arguments
+@click.option("--labels", metavar="TABLE", required=True, help="Pairs with left_id, right_id and label.")
+@click.option("--model", metavar="NAME", help="[default: the one stored model that fits the tables]")
+@click.option("--threshold", type=float, help="[default: the model's own]")
+@click.option("--report", type=options.FILE, help="Also write an .html page with charts and the worst mistakes.")
+@options.db_option
+@options.models_option
+@options.device_option
+@options.json_option
+def evaluate(
+    report: Path | None, db: Path | None, models: Path | None, device: str | None, as_json: bool, **given: Any
+) -> None:
+    """Measure gem_match's precision, recall and F1 on labelled pairs of LEFT and RIGHT, or of LEFT alone.
+
+    Use labels that the model was not trained on: those flatter it.
+
+    \b
+    Example:
+      gemsql evaluate left.csv right.csv --labels test_labels.csv --report report.html
+    """
+    if report is not None:
+        # This also keeps the page from replacing a table.
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise click.BadParameter("the name must end in .html.", param_hint="--report")
+        check_folder(report)
+    result = gemsql.evaluate(options.open_database(db, models, device), **given)
+    if as_json:
+        print_json(result.as_dict())
+    else:
+        click.echo(str(result))
+    if report is not None:
+        with written_whole(report) as partial:
+            partial.write_text(result.to_html(), "utf-8")
+        click.echo(f"Wrote {report}", err=True)
