@@ -1,0 +1,6 @@
+"""Matching and NULL filling on Spark DataFrames."""
+
+from gemsql.bindings.spark.enrich import enrich
+from gemsql.bindings.spark.join import join
+
+__all__ = ["enrich", "join"]
