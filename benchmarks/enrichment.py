@@ -3,12 +3,13 @@
     python benchmarks/enrichment.py --data DIR --scorer score_enrichment.py [accuracy] [unrelated] [speed] [scale]
 
 DIR holds enrichment/TASK/{table,documents,cells,...}.parquet. The scorer is the data's own: a Python file with
-score_cells(task, rows) and score_spans(task, spans). `accuracy` and `speed` need spaCy's en_core_web_md.
+score_cells(task, rows) and score_spans(task, spans). `accuracy` and `speed` need spaCy's en_core_web_md, and
+`scale` needs Linux.
 """
 
 import argparse
 import random
-import resource
+import re
 import runpy
 import time
 import warnings
@@ -32,6 +33,7 @@ SPACZZ_DOCUMENTS = 25
 def load(task: Path) -> duckdb.DuckDBPyConnection:
     """The task's inputs as `t`, `documents` and `seeds`. Its answers are left to the scorer."""
     con = gemsql.connect()
+    con.execute("SET enable_progress_bar = false")
     con.execute("CREATE TABLE seeds (column_name VARCHAR, value VARCHAR)")
     for name, file in (("t", "table"), ("documents", "documents"), ("seeds", "seeds")):
         if (path := task / f"{file}.parquet").exists():
@@ -179,7 +181,9 @@ def scaled_run(task: Path, copies: int, known: int) -> tuple[float, float]:
     con.execute(f"CREATE OR REPLACE TABLE documents AS SELECT d.* FROM documents d, range({copies})")
     con.execute(f"""INSERT INTO seeds SELECT a.column_name, a.value || ' ' || b.value AS phrase
         FROM seeds a JOIN seeds b USING (column_name) ORDER BY hash(phrase) LIMIT {known}""")
-    return enrich_seconds(con), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    taken = enrich_seconds(con)
+    # getrusage would report the parent's peak, which survives exec.
+    return taken, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 2**20
 
 
 def scale(data: Path) -> None:

@@ -65,7 +65,7 @@ FALSE_DENIALS = (
     r"|no(?=\.? ?[#:]?\s?\d)|no doubt"
 )
 DENIES_PREVIOUS = (
-    r"-free\b|\s+(?:(?:is|are|was|were|has|have|had|does|do|did|will|should|must)"
+    r"-free\b|\s(?:(?:is|are|was|were|has|have|had|does|do|did|will|should|must)"
     r"(?:n['’]t|\s+not|\s+never|\s+no longer)\s+(?:been\s+|be\s+)?"
     r"(?:an?|one|among|seen|present|found|observed|reported|occur|appear|used|included|available"
     r"|offered|supported|recommended|needed|required|involved|affected|typical|expected|help|work)"

@@ -82,6 +82,10 @@ class Lexicon:
         self.vectors = [unit(encoder.quick(values)) for values in self.samples]
         background = [*BACKGROUND, encoder.common_words(COMMON_WORDS)]
         self._weights, self._bias = _fit([*self.vectors, *(unit(encoder.quick(words)) for words in background)])
+        # How much better than the others each column's own values are told apart. A few values cannot show it.
+        own = np.array([self.classify(vectors)[:, at].sum() for at, vectors in enumerate(self.vectors)])
+        own /= np.maximum([*map(len, self.samples)], 1)
+        self.distinct = self.richness * np.clip(3 * (own - own.sum() / max((self.sizes > 0).sum(), 1)), -1, 1)
 
     def in_label(self, word: str) -> bool:
         return fold(word) in self._label_words

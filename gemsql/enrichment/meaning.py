@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +22,7 @@ from gemsql.enrichment.layout import Column
 from gemsql.enrichment.lexicon import Lexicon, shapes, templates
 from gemsql.enrichment.passages import Passage, mentions
 from gemsql.enrichment.phrases import Phrases, find_phrases, list_items
-from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.reading import Reading, role_of
 from gemsql.enrichment.tokens import STEM, Array, Tokens, fold, look_up, same_stem, span_sums
 from gemsql.enrichment.vectors import chosen_model, encoder, unit
 from gemsql.enrichment.weights import COLUMN, FIRST_GUESS, TOPIC
@@ -33,6 +34,18 @@ DEEP_VALUES = 200
 CONTEXT_SLOTS = 16_381
 LEAST_SCORE = 0.01
 _NOT_VALUES = (*english.VERBS[::8], *english.QUALIFIERS[::4], *english.ABSTRACT_NOUNS[::3])
+
+
+# An item of a list takes its column from its surroundings, and a phrase in running text from its own meaning. Some
+# columns are a kind of thing, which their values show; others are a role, which headings announce.
+_INTERACTIONS = (
+    *product(("capital", "list_item", "subject", "distinct", "announced"), ("guesses_in_passage", "kind")),
+    *product(("distinct", "announced"), ("any_cue_in_heading", "nearness", "several_words", "list_item")),
+    ("any_cue_before", "heading_words"),
+    ("list_item", "cue_in_heading"),
+    ("outdone", "kind"),
+    ("subject", "sentence_length"),
+)
 
 
 def column_label(name: str) -> str:
@@ -100,7 +113,8 @@ class Meaning:
         phrases = find_phrases(reading, word_classes, self.lexicon, self._is_scalar)
         words = _span_matrix(phrases.first, phrases.last, len(reading)) @ _one_hot(reading.word, len(word_vectors))
         subjects = Tokens([passage.subject for passage in passages])
-        subject_words = np.unique(subjects.folded + subjects.text.astype(np.uint64))
+        aliases = Tokens([f"{passage.subject} {_initials(passage.subject)}" for passage in passages])
+        subject_words = np.unique(aliases.folded + aliases.text.astype(np.uint64))
         in_subject = (look_up(subject_words, reading.folded + reading.text.astype(np.uint64)) >= 0) & reading.is_content
         own_key = subjects.keys(*subjects.whole_texts())[reading.text[phrases.first]]
         is_subject = reading.keys(phrases.first, phrases.last) == own_key
@@ -166,6 +180,7 @@ class Meaning:
             "length": lexicon.length_odds[np.minimum(last - first + 1, 5)],
             "several_words": _tall(last > first),
             "many_words": _tall(last > first + 1),
+            "distinct": lexicon.distinct[None],
             "scalar": self._is_scalar[None],
             "subject": subject,
             "own_subject": _tall(scene.is_subject) & subject,
@@ -218,7 +233,9 @@ class Meaning:
         }
         for name, words in _contexts(scene).items():
             found[name] = words @ self._context_odds[name] / np.sqrt(np.maximum(_tall(words.sum(axis=1)), 1))
-        return found
+        found["announced"] = self._announced[None]
+        both = features | found
+        return found | {f"{one}*{other}": both[one] * both[other] for one, other in _INTERACTIONS}
 
     def topic_features(self, scene: Scene, features: Features) -> Features:
         """For each passage, how much of it has to do with the table."""
@@ -275,7 +292,9 @@ class Meaning:
         self._deep_phrases = Lookup(keys[at], np.stack(rows, axis=1))
 
     def learn_contexts(self, scene: Scene) -> None:
-        guesses = self._probabilities(FIRST_GUESS, self.features(scene)).astype(np.float32)
+        features = self.features(scene)
+        guesses = self._probabilities(FIRST_GUESS, features).astype(np.float32)
+        self._announced = (guesses * features["cue_in_heading"]).sum(axis=0) / (guesses.sum(axis=0) + 5)
         self._frequency = (guesses.sum(axis=0) + 5) / (guesses.sum() + 5 * self.lexicon.width)
         self._context_odds = {}
         for name, words in _contexts(scene).items():
@@ -292,6 +311,10 @@ def _embed_labels(embed: Callable[[list[str]], Array], labels: list[str]) -> Arr
     """Singular and plural together, since the encoder may have a word for only one of them."""
     other = [label[:-1] if label.endswith("s") else f"{label}s" for label in labels]
     return unit(unit(embed(labels + other)).reshape(2, len(labels), -1).sum(axis=0))
+
+
+def _initials(name: str) -> str:
+    return "".join(word[0] for word in name.split() if role_of(word) == "content")
 
 
 def _tall(values: Array) -> Array:
