@@ -22,8 +22,8 @@ from gemsql.enrichment.tokens import Array, Tokens, stable_hash
 from gemsql.runtime.progress import notice
 
 # How much text each kind of learning reads, whatever the size of the job.
-SAMPLE_CHARACTERS = 200_000
-FILLED_CHARACTERS = 300_000
+SAMPLE_BYTES = 200_000
+FILLED_BYTES = 300_000
 
 # `document` is a position in the batch. `subject` and `value` are text that casts to the table's types.
 EVIDENCE = pa.schema(
@@ -46,7 +46,7 @@ class Batch(NamedTuple):
 
 
 class Matcher(Protocol):
-    batch_characters: int  # about a second's work
+    batch_bytes: int  # about a second's work
 
     def find(self, passages: Sequence[Passage]) -> tuple[Tokens, Array, list[str], list[str | None]]: ...
 
@@ -67,7 +67,7 @@ class Extractor:
         """The same, a bounded amount of text at a time."""
         check_sizes(documents, self.layout)
         if self.matcher is not None:
-            for passages in batches(self.segmenter.passages(documents), self.matcher.batch_characters):
+            for passages in batches(self.segmenter.passages(documents), self.matcher.batch_bytes):
                 yield Batch(self._evidence(passages, self.matcher), passages[-1].document)
 
     def _evidence(self, batch: list[Passage], matcher: Matcher) -> pa.Table:
@@ -102,7 +102,7 @@ def learn(
         return Extractor(layout, segmenter, PaperMatcher(layout, known))
 
     order = _fixed_order(documents, layout)
-    sample = _first(_in_order(segmenter, documents, order), SAMPLE_CHARACTERS)
+    sample = _first(_in_order(segmenter, documents, order), SAMPLE_BYTES)
     if not sample or not any(column.values for column in known):
         return Extractor(layout, segmenter, None)
     values = _cell_values(table, layout)
@@ -113,7 +113,7 @@ def learn(
         ]
     teaching = set(subjects.to_pylist())
     passages = _in_order(segmenter, documents, order) if teaching else ()
-    filled = _first((passage for passage in passages if passage.subject in teaching), FILLED_CHARACTERS)
+    filled = _first((passage for passage in passages if passage.subject in teaching), FILLED_BYTES)
     return Extractor(layout, segmenter, LearnedMatcher(layout, known, sample, filled, _cells(values, filled)))
 
 
@@ -141,8 +141,8 @@ def _in_order(segmenter: Segmenter, documents: pa.Table, order: Array) -> Iterab
         yield from segmenter.passages(pa.concat_tables(needed.slice(at, 1) for at in order[low : low + 256]))
 
 
-def _first(passages: Iterable[Passage], characters: int) -> list[Passage]:
-    return [passage for batch in islice(batches(passages, characters), 1) for passage in batch]
+def _first(passages: Iterable[Passage], size: int) -> list[Passage]:
+    return [passage for batch in islice(batches(passages, size), 1) for passage in batch]
 
 
 def _cell_values(table: pa.Table, layout: Layout) -> pa.Table:

@@ -13,6 +13,7 @@ from gemsql.enrichment.tokens import Array, stable_hash
 from gemsql.errors import GemsqlError
 
 MAX_VALUE_CHARACTERS = 200  # Anything longer is prose, which no document repeats.
+MAX_VALUES = 100_000  # of one column's own; with more, they are identifiers and a sample shows their shape
 PLACEHOLDERS = pa.array(["n/a", "na", "null", "none", "unknown", "tbd", "nan", "inf", "-inf"])
 
 
@@ -51,8 +52,11 @@ def known_values(table: pa.Table, seeds: pa.Table | None, layout: Layout) -> lis
     known = []
     for column in layout.columns:
         cells = cell_values(table, column)[1]
-        values = set(pc.unique(cells).to_pylist())
-        repeats = (len(cells) - len(values)) / (len(cells) + 1)
+        distinct = pc.unique(cells)
+        repeats = (len(cells) - len(distinct)) / (len(cells) + 1)
+        if len(distinct) > MAX_VALUES:
+            distinct = distinct.sort().take(np.linspace(0, len(distinct) - 1, MAX_VALUES, dtype=np.int64))
+        values = set(distinct.to_pylist())
         values.update(enum_labels(table, column) if column.is_enum else seeded.get(column.name, ()))
         shuffled = sorted(values, key=lambda value: (stable_hash(value), value))
         known.append(Known(shuffled, 1.0 if column.is_enum else repeats))

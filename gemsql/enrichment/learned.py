@@ -27,7 +27,7 @@ HALF_TRUSTED_AT = 2  # filled rows whose documents state the value
 
 
 class LearnedMatcher:
-    batch_characters = 100_000
+    batch_bytes = 100_000
 
     def __init__(
         self, layout: Layout, known: Sequence[Known], sample: Sequence[Passage], filled: Sequence[Passage], cells: Cells

@@ -87,7 +87,7 @@ def best_similarity(queries: Array, targets: Array) -> tuple[Array, Array]:
 
 
 class PaperMatcher:
-    batch_characters = 40_000
+    batch_bytes = 40_000
 
     def __init__(self, layout: Layout, known: Sequence[Known]) -> None:
         """Line 2: a concept is represented by its seeds and by every word that is within tau of one."""

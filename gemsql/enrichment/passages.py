@@ -9,7 +9,8 @@ import numpy as np
 
 from gemsql.enrichment.tokens import Array, Tokens
 
-BATCH_CHARACTERS = 200_000
+BATCH_BYTES = 200_000
+PASSAGE_COST = 20  # bytes; it bounds the number of very short passages
 
 # Offsets count in `Tokens.joined` of the batch's passages. `column` is a position in `Layout.columns`.
 MENTION = np.dtype([("start", np.int64), ("end", np.int64), ("column", np.int64), ("score", np.float64)])
@@ -39,13 +40,14 @@ def passage_of(tokens: Tokens, found: Array) -> Array:
     return np.searchsorted(tokens.text_start, found["start"], "right") - 1
 
 
-def batches(passages: Iterable[Passage], characters: int = BATCH_CHARACTERS) -> Iterator[list[Passage]]:
+def batches(passages: Iterable[Passage], limit: int = BATCH_BYTES) -> Iterator[list[Passage]]:
+    """Counts bytes, because a character of Chinese is as much work as a short word."""
     batch: list[Passage] = []
     size = 0
     for passage in passages:
         batch.append(passage)
-        size += len(passage.text)
-        if size >= characters:
+        size += len(passage.text.encode()) + PASSAGE_COST
+        if size >= limit:
             yield batch
             batch, size = [], 0
     if batch:

@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from gemsql.enrichment.known import as_text
 from gemsql.enrichment.layout import Layout
-from gemsql.enrichment.passages import BATCH_CHARACTERS, Passage, batches
+from gemsql.enrichment.passages import Passage, batches
 from gemsql.enrichment.subjects import SubjectFinder
 from gemsql.errors import GemsqlError
 
 MAX_DOCUMENT_BYTES = 20_000_000
 PASSAGE_CHARACTERS = 8_000
+PIECE_CHARACTERS = 200_000
 ROWS_AT_A_TIME = 64
 
 
@@ -45,14 +46,14 @@ class Segmenter:
 
     @staticmethod
     def _by_subject(documents: list[Passage], finder: SubjectFinder) -> Iterator[Passage]:
-        for is_long, group in groupby(documents, lambda document: len(document.text) > BATCH_CHARACTERS):
+        for is_long, group in groupby(documents, lambda document: len(document.text) > PIECE_CHARACTERS):
             if not is_long:
                 yield from finder.split(list(group))
                 continue
             # Pieces bound the memory that a long document takes. Its subject carries over from one to the next.
             for document in group:
                 carried = None
-                for piece in _shortened(document, BATCH_CHARACTERS):
+                for piece in _shortened(document, PIECE_CHARACTERS):
                     for part in finder.split([piece], carried):
                         carried = part.subject
                         yield part

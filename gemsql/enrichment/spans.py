@@ -88,7 +88,7 @@ class Spans:
         features.append(tokens.map(lambda word: stable_hash(word[-3:].lower()), np.uint64)[last])
         columns = [mix(number, feature) for number, feature in enumerate(features)]
         # These share their weights between distances: a label says the same one word further off.
-        lettered = np.flatnonzero(tokens.map(lambda word: word[0].isalpha() or word == "\n"))
+        lettered: Array = np.flatnonzero(tokens.map(lambda word: word[0].isalpha() or word == "\n"))
         for side, origin, step in (
             (100, np.searchsorted(lettered, first), -1),
             (200, np.searchsorted(lettered, last, "right") - 1, 1),
@@ -102,5 +102,5 @@ class Spans:
     def _neighbour(self, values: Array, origin: Array, step: Array | int) -> Array:
         """Never from another passage, so that a batch's make-up cannot change a score."""
         tokens = self.tokens
-        at = np.clip(origin + step, 0, len(tokens) - 1)
+        at: Array = np.clip(origin + step, 0, len(tokens) - 1)
         return np.where((tokens.text[at] == tokens.text[origin]) & ~tokens.is_break[at], values[at], np.uint64(0))

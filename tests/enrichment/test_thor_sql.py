@@ -216,7 +216,7 @@ def test_an_interrupt_stops_the_job_between_batches(con, enrich, monkeypatch):
         return find(self, passages)
 
     with monkeypatch.context() as patch:
-        patch.setattr(learned.LearnedMatcher, "batch_characters", 100)
+        patch.setattr(learned.LearnedMatcher, "batch_bytes", 100)
         patch.setattr(learned.LearnedMatcher, "find", interrupting)
         with pytest.raises(duckdb.InterruptException):
             enrich()
