@@ -15,9 +15,11 @@ from gemsql.errors import GemsqlError
 _PATHS = (r"'((?:[^']|'')+)'", r'"([^"]+)"', r"([\w./~*?-]+)")
 
 
-def check_folder(path: Path) -> None:
+def check_destination(path: Path) -> None:
     if not path.parent.is_dir():
         raise GemsqlError(f"There is no folder {str(path.parent)!r} to write {path.name!r} in. Create it first.")
+    if path.exists() and not path.is_file():
+        raise GemsqlError(f"{str(path)!r} is not a regular file. Name one, or pipe the command's output.")
 
 
 def check_not_input(path: Path, files: Iterable[Path | None], queries: Iterable[str]) -> None:

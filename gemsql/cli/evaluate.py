@@ -7,7 +7,7 @@ import click
 
 import gemsql
 from gemsql.cli import options
-from gemsql.cli.destination import check_folder, written_whole
+from gemsql.cli.destination import check_destination, written_whole
 from gemsql.cli.printing import print_json
 
 
@@ -36,7 +36,7 @@ def evaluate(
         # This also keeps the page from replacing a table.
         if report.suffix.lower() not in (".html", ".htm"):
             raise click.BadParameter("the name must end in .html.", param_hint="--report")
-        check_folder(report)
+        check_destination(report)
     result = gemsql.evaluate(options.open_database(db, models, device), **given)
     if as_json:
         print_json(result.as_dict())

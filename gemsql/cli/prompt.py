@@ -20,11 +20,15 @@ def run_prompt(con: duckdb.DuckDBPyConnection, form: str) -> None:
         import_module("readline")
     click.echo("End a statement with a semicolon. Ctrl-D or .quit leaves.", err=True)
     while True:
+        # One Ctrl-C can arrive twice: as DuckDB's error, and then as Python's.
         try:
-            if (script := _read_statement()) is None:
-                return
-            print_results(con, script, form)
-        except (Exception, KeyboardInterrupt) as error:
+            try:
+                if (script := _read_statement()) is None:
+                    return
+                print_results(con, script, form)
+            except Exception as error:
+                report_failure(error)
+        except KeyboardInterrupt as error:
             report_failure(error)
 
 

@@ -47,7 +47,7 @@ def write_result(con: DuckDBPyConnection, script: str, path: Path, form: str, fo
     """Writes the last statement's rows, and returns how many there were."""
     statements = con.extract_statements(script)
     for statement in statements[:-1]:
-        con.execute(statement)
+        con.execute(statement).fetchall()
     if not statements or (result := _run(con, statements[-1])) is None:
         raise GemsqlError("The statements ran, but the last one gives no rows to write. End with a SELECT.")
     with written_whole(path) as partial:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from gemsql.cli import options
-from gemsql.cli.destination import check_folder, check_not_input
+from gemsql.cli.destination import check_destination, check_not_input
 from gemsql.errors import GemsqlError
 
 FILE_FORMATS = ("csv", "json", "jsonl", "parquet")
@@ -61,7 +61,7 @@ def sql(
     if output is None:
         print_results(con, script, form, for_spreadsheet)
         return
-    check_folder(output)
+    check_destination(output)
     views = [view for (view,) in con.execute("SELECT sql FROM duckdb_views() WHERE NOT internal").fetchall()]
     check_not_input(output, [db, file], [script, *views])
     if output.exists() and not force:

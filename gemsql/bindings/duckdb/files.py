@@ -1,7 +1,7 @@
 """Files as tables. DuckDB reads them as a query would; this stops the cases where it would guess wrong in silence."""
 
+import os
 import re
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
@@ -14,11 +14,13 @@ from gemsql.runtime.progress import notice
 _CSV = re.compile(r"\.(csv|tsv|txt)(\.gz|\.zst)?$", re.IGNORECASE)
 _UNNAMED = re.compile(r"column\d+")
 _DELIMITERS = ",;\t|"
+# Left to guess, DuckDB can take keys that start with ' or # for quotes and comments.
+_VERBATIM = """, all_varchar = true, quote = '"', escape = '"', comment = ''"""
 
 
 def is_file(name: str) -> bool:
     """A pattern or a URL is left for DuckDB to find."""
-    return Path(name).expanduser().is_file() or bool(re.search(r"[*?]|://", name))
+    return os.path.isfile(os.path.expanduser(name)) or bool(re.search(r"[*?]|://", name))
 
 
 def is_csv(path: str) -> bool:
@@ -27,7 +29,7 @@ def is_csv(path: str) -> bool:
 
 def file_sql(path: str, as_text: bool = False) -> str:
     if is_csv(path) and as_text:
-        return f"read_csv({literal(path)}, all_varchar = true)"
+        return f"read_csv({literal(path)}{_VERBATIM})"
     # `FROM 'a.txt'` finds no reader.
     return f"read_csv({literal(path)})" if is_csv(path) and ".txt" in path.lower() else literal(path)
 
@@ -41,7 +43,7 @@ def reading_fault(error: duckdb.Error) -> str:
     return re.split(r"\n\n|\nPossible|\nThe search space", str(error))[0].strip()
 
 
-def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.StructArray) -> None:
+def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.StructArray, as_text: bool) -> None:
     if not is_csv(path):
         _check_not_wrapped(path, title, rows)
         return
@@ -53,6 +55,8 @@ def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.S
         )
     if names == ["column0"] and not len(rows):
         raise GemsqlError(f"{title} is empty.")
+    if os.path.isfile(path):
+        _check_skipped_lines(con, path, title, names, as_text)
     # An index from pandas is an unnamed first column, and a spreadsheet can add unnamed empty ones.
     used = [name for name, column in zip(names, rows.flatten(), strict=True) if column.null_count < len(rows)]
     if used and 2 * sum(bool(_UNNAMED.fullmatch(name)) for name in used[1:] or used) >= len(used[1:] or used):
@@ -60,24 +64,24 @@ def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.S
             f"{title} does not start with a header that names its columns. Put their names on its first line, and "
             "delete any title or empty row above them."
         )
-    if Path(path).is_file():
-        _check_skipped_lines(con, path, title, names)
     for name, column in zip(names, rows.flatten(), strict=True):
-        if _has_decimal_commas(column):
+        if not as_text and _has_decimal_commas(column):
             notice(
                 f"{title} has commas in the numbers of {name!r}, so they are read as text. If they are decimal "
                 f"commas, read it with read_csv({literal(path)}, decimal_separator = ',')."
             )
 
 
-def csv_dialect(con: duckdb.DuckDBPyConnection, path: str) -> tuple[str, int]:
+def csv_dialect(con: duckdb.DuckDBPyConnection, path: str, as_text: bool) -> tuple[str, int]:
     """The delimiter, and the number of lines above the header."""
-    return con.execute("SELECT Delimiter, SkipRows FROM sniff_csv(?)", [path]).fetchall()[0]
+    return con.execute(f"SELECT Delimiter, SkipRows FROM sniff_csv(?{_VERBATIM * as_text})", [path]).fetchall()[0]
 
 
-def _check_skipped_lines(con: duckdb.DuckDBPyConnection, path: str, title: str, names: list[str]) -> None:
+def _check_skipped_lines(
+    con: duckdb.DuckDBPyConnection, path: str, title: str, names: list[str], as_text: bool
+) -> None:
     """DuckDB skips a title, and just as quietly a header and rows that are narrower than the rows below."""
-    delimiter, skipped = csv_dialect(con, path)
+    delimiter, skipped = csv_dialect(con, path, as_text)
     if not skipped:
         return
     lines = con.execute(

@@ -33,7 +33,7 @@ class LabelsFile:
             table = read_table(task.con, path, "labels file", as_text=True)
             self.answered, self.skipped = read_labels(table, task.keys)
             self._columns = [column.casefold() for column in table.columns]
-            self._delimiter = csv_dialect(task.con, str(path))[0]
+            self._delimiter = csv_dialect(task.con, str(path), as_text=True)[0]
             self._newline = (re.findall(rb"\r\n?|\n", path.read_bytes()) or [b"\n"])[0].decode()
 
     def add(self, left_row: int, right_row: int, is_match: bool | None) -> None:

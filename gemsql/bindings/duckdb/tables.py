@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from gemsql.bindings.duckdb.files import check_file, file_sql, is_file, reading_fault
 from gemsql.bindings.duckdb.names import find_table, table_names
-from gemsql.bindings.duckdb.values import record_values
+from gemsql.bindings.duckdb.values import fields_of, record_values
 from gemsql.errors import GemsqlError
 
 LISTED_TABLES = 20
@@ -54,7 +54,7 @@ def read_table(con: duckdb.DuckDBPyConnection, table: Any, role: str, as_text: b
         raise GemsqlError(f"{title} is neither a table nor a file. {advice}")
     sql = file_sql(name, as_text)
     rows = _rows(con, sql, title)
-    check_file(con, name, title, rows)
+    check_file(con, name, title, rows, as_text)
     return Table(title, sql, rows)
 
 
@@ -88,5 +88,5 @@ def _rows(con: duckdb.DuckDBPyConnection, sql: str, title: str) -> pa.StructArra
         raise
     except duckdb.Error as error:
         raise GemsqlError(f"{title} cannot be read: {reading_fault(error)}") from error
-    is_filled = np.any([np.asarray(column.is_valid()) for column in rows.flatten()], axis=0)
+    is_filled = np.any([np.asarray(column.is_valid()) for column in fields_of(rows)], axis=0)
     return rows if is_filled.all() else rows.filter(is_filled)

@@ -15,7 +15,8 @@ from gemsql.bindings.duckdb.tables import Table, read_table
 from gemsql.errors import GemsqlError
 from gemsql.evaluation.differences import Record, record_at
 from gemsql.matching.columns import learn_corpus, without_named
-from gemsql.matching.corpus import Corpus, pair_keys
+from gemsql.matching.corpus import Corpus
+from gemsql.matching.pairs import pair_keys
 from gemsql.matching.supervised import Labels
 from gemsql.records.leaves import rows_of
 

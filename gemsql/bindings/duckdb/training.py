@@ -58,6 +58,8 @@ def train(
     known, checks = task.labelled_records(labelled), task.labelled_records(validation)
     model, report = train_model(task.corpus, known, checks, name, plan, seed, device)
     folder = save_model(database.models, model)
+    # An open transaction on this connection would go on with the model that it had chosen.
+    database.chosen(con.execute("SELECT txid_current()").fetchall()[0][0]).clear()
     return replace(report, folder=str(folder), seconds=time.perf_counter() - started, sql=_next_query(task, name))
 
 
