@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-ONSETS = ["b", "br", "c", "ch", "d", "f", "g", "gr", "h", "j", "k", "l", "m", "n", "p", "r", "s", "sh", "st", "t", "th", "v", "w", "z"]
-VOWELS = ["a", "e", "i", "o", "u", "a", "e", "o", "ai", "ee", "ou", "y"]
-CODAS = ["", "", "", *["n", "r", "s", "l", "t", "m", "ck", "rd", "ng"]]
+ONSETS = [*"bcdfghjklmnprstvwz", "br", "ch", "gr", "sh", "st", "th"]
+VOWELS = [*"aeiouaeoy", "ai", "ee", "ou"]
+CODAS = ["", "", "", *"nrsltm", "ck", "rd", "ng"]
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 TYPO_RATE, GAP_RATE = 0.12, 0.08
 

@@ -50,18 +50,23 @@ def find_model(store: Path, name: str | None, a: Shape, b: Shape, device: str = 
 
 
 def _only_fit(store: Path, a: Shape, b: Shape) -> str:
-    layouts = {name: layout_of(read_manifest(store, name)) for name in model_names(store)}
+    layouts, unreadable = {}, ""
+    for name in model_names(store):
+        try:
+            layouts[name] = layout_of(read_manifest(store, name))
+        except GemsqlError as error:
+            unreadable += f"\n  {name}: {error}"
     fitting = [name for name, layout in layouts.items() if not (_missing(layout, a, b) and _missing(layout, b, a))]
     if len(fitting) == 1:
         return fitting[0]
     if fitting:
         raise GemsqlError(
             f"Several models in {store} fit these columns: {', '.join(fitting)}. "
-            f"Name one, as in gem_match(a, b, model := '{fitting[0]}')."
+            f"Name one, as in gem_match(a, b, model := '{fitting[0]}') or --model {fitting[0]}."
         )
     reasons = "".join(f"\n  {name}: {_misfit(layout, a, b)}" for name, layout in layouts.items())
     raise GemsqlError(
-        f"No model in {store} fits these columns.{reasons}\n"
+        f"No model in {store} fits these columns.{reasons}{unreadable}\n"
         "Train one with: gemsql train LEFT RIGHT --labels LABELS --name NAME (labels are optional)"
     )
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gemsql.matching.corpus import DEDUPE_CANDIDATES, pair_keys, split_keys
+from gemsql.matching.candidates import DEDUPE_CANDIDATES
+from gemsql.matching.pairs import pair_keys, split_keys
 
 # Pairs below this add next to nothing to a mean, and most candidates are below it.
 NEGLIGIBLE = 0.01
@@ -15,7 +16,7 @@ def cluster(a: np.ndarray, b: np.ndarray, scores: np.ndarray, records: int, thre
     labels, sizes = np.arange(records), np.ones(records)
     while True:
         # A record lists only its nearest few, so between large groups most pairs are unlisted, not unlike.
-        listable = np.minimum(sizes[a] * sizes[b], np.minimum(sizes[a], sizes[b]) * DEDUPE_CANDIDATES[0] / 2)
+        listable = np.minimum(sizes[a] * sizes[b], np.minimum(sizes[a], sizes[b]) * DEDUPE_CANDIDATES[0] * 0.6)
         means = totals / np.maximum(listable, listed)
         strong = np.flatnonzero(means >= threshold)
         if not len(strong):

@@ -39,7 +39,7 @@ def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: It
 
 def learn_corpus(tables: Sequence[Rows]) -> Corpus:
     """The tables without their serial numbers, constants and load times, which only blur the rest."""
-    roles = [[(leaf, role_of(leaf, rows.count)) for leaf in rows.leaves] for rows in tables]
+    roles = [[(leaf, role_of(leaf, rows.filled)) for leaf in rows.leaves] for rows in tables]
     doubted = [{folded(leaf.path) for leaf, role in side if role is not Role.EVIDENCE} for side in roles]
     # What is evidence in one table is evidence in the other, even if few rows make it look constant there.
     trusted = {folded(leaf.path) for side in roles for leaf, role in side if role is Role.EVIDENCE}

@@ -12,16 +12,21 @@ from gemsql.matching.logistic import fit_logistic, sigmoid
 from gemsql.matching.rivals import best_rivals
 
 ROUNDS = 30
+# A runner-up this alike may be a copy of the partner, and says nothing about strangers.
+COPY_COSINE = 0.75
+# A few matches can lack decoys by luck, so one more decoy is spread over those whose cosine is below about this.
+CHANCE_COSINE = 0.55
 _PRIOR, _STIFFNESS = np.array([1.0, 0.0]), np.array([10.0, 0.05])
 _BINS_PER_LOGIT = 8
 
 
 @dataclass(frozen=True)
 class _Sample:
-    """One side's records: how many, the bin of each one's best pair, and which of those have a decoy, in what bin."""
+    """One side's records: how many, their best pairs counted by bin, and each decoy's bin with its best pair's."""
 
     size: int
     best: np.ndarray
+    could_be_chance: np.ndarray
     best_with_decoy: np.ndarray
     decoy: np.ndarray
 
@@ -30,7 +35,7 @@ def calibrate(
     a: np.ndarray,
     b: np.ndarray,
     scores: np.ndarray,
-    may_be_decoy: np.ndarray,
+    cosines: np.ndarray,
     populations: tuple[np.ndarray, np.ndarray],
     exclusive: tuple[bool, bool],
 ) -> np.ndarray:
@@ -48,18 +53,23 @@ def calibrate(
         best_of = np.full(len(population), -1)
         best_of[own[best]] = best
         winner = best_of[own]
-        decoys = (winner >= 0) & (scores == rivals[side][winner]) & wanted[1 - side] & may_be_decoy
-        samples.append(_Sample(int(population.sum()), bins[best], bins[winner[decoys]], bins[decoys]))
+        decoys = (winner >= 0) & (scores == rivals[side][winner]) & wanted[1 - side] & (cosines < COPY_COSINE)
+        chance = np.bincount(bins[best], sigmoid(15 * (CHANCE_COSINE - cosines[best])), len(levels))
+        counts = np.bincount(bins[best], minlength=len(levels))
+        samples.append(_Sample(int(population.sum()), counts, chance, bins[winner[decoys]], bins[decoys]))
 
     points = levels / _BINS_PER_LOGIT
     line = _PRIOR
     for _ in range(ROUNDS):
         p = sigmoid(line[0] * points + line[1])
-        true = [p * np.bincount(sample.best, minlength=len(p)) for sample in samples]
+        true = [p * sample.best for sample in samples]
         unmatched = np.array([(s.size - t.sum() + 1) / (t.sum() + 1) for s, t in zip(samples, true, strict=True)])
         # The side with fewer unmatched records has less to extrapolate.
         shares = unmatched**-2 / (unmatched**-2).sum()
-        false = [np.bincount(sample.decoy, p[sample.best_with_decoy], len(p)) for sample in samples]
+        false = [
+            np.bincount(sample.decoy, p[sample.best_with_decoy], len(p)) + p * sample.could_be_chance / (t.sum() + 1)
+            for sample, t in zip(samples, true, strict=True)
+        ]
         matches, mistakes = shares @ true, shares * unmatched @ false
         total = matches + mistakes
         line = fit_logistic(points[:, None], matches / (total + 1e-12), total, _PRIOR, _STIFFNESS, start=line)

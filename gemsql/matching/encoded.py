@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,7 @@ class Encoded:
     def __len__(self) -> int:
         return len(self.records)
 
+    @cached_property
     def vague(self) -> np.ndarray:
         """The records that say too little to identify anything, such as a city's name and nothing else."""
         needed = WEIGHT_STEPS * np.log(max(self.frequencies.records / VAGUE_RECORDS, 1))

@@ -31,9 +31,6 @@ class Signatures(NamedTuple):
     weights: np.ndarray
     norms: np.ndarray
 
-    def rows(self, start: int, stop: int) -> "Signatures":
-        return Signatures(self.offsets[start : stop + 1], self.ids, self.weights, self.norms[start:stop])
-
 
 class Pairs(NamedTuple):
     left: np.ndarray
@@ -43,25 +40,24 @@ class Pairs(NamedTuple):
 
 def common_weight(frequencies: Frequencies, postings_per_record: float) -> int:
     """The lowest weight at which searching with every token that heavy stays within the budget."""
-    work = np.bincount(frequencies.weights, minlength=MAX_WEIGHT + 1) * frequencies.record_counts() ** 2 / 2
+    work = _histogram(frequencies.weights) * frequencies.record_counts() ** 2 / 2
     work[frequencies.weights.max()] = 0  # Empty buckets, and tokens that hardly any record has.
     affordable = np.cumsum(work[::-1])[::-1] <= postings_per_record * frequencies.records
     return int(np.argmax(affordable))
 
 
-def sign(encoded: Encoded, cutoff: int) -> Signatures:
-    """The tokens that weigh `cutoff` or more. A vague record gets none."""
-    tokens, counts, vague = encoded.tokens, encoded.frequencies.record_counts(), encoded.vague()
+def sign(encoded: Encoded, cutoff: int, wanted: np.ndarray | bool = True) -> Signatures:
+    """The tokens that weigh `cutoff` or more. A record that is vague, or not `wanted`, gets none."""
+    tokens, counts, signed = encoded.tokens, encoded.frequencies.record_counts(), wanted & ~encoded.vague
 
     def chunk(rows: slice) -> Signatures:
         offsets = tokens.offsets[rows.start : rows.stop + 1]
-        return Signatures(*_sign(offsets, tokens.ids, tokens.tags, encoded.weights, vague[rows], counts, cutoff))
+        return Signatures(*_sign(offsets, tokens.ids, tokens.tags, encoded.weights, signed[rows], counts, cutoff))
 
     return concatenate_signatures(in_chunks(chunk, len(tokens.offsets) - 1, 16_384))
 
 
 def concatenate_signatures(parts: Sequence[Signatures]) -> Signatures:
-    """For signatures that own their arrays, not those cut by `rows`."""
     _, *columns = zip(*parts, strict=True)
     return Signatures(concatenate_offsets([part.offsets for part in parts]), *map(np.concatenate, columns))
 
@@ -72,12 +68,14 @@ def overlaps(a: Signatures, b: Signatures, rows_a: np.ndarray, rows_b: np.ndarra
 
 
 class Index:
-    def __init__(self, signatures: Signatures) -> None:
-        self.norms = signatures.norms
-        size = int(signatures.offsets[-1] - signatures.offsets[0])
+    def __init__(self, signatures: Signatures, members: np.ndarray | None = None) -> None:
+        """With `members`, only those records are indexed, and a search gives places in that array."""
+        members = np.arange(len(signatures.norms)) if members is None else members
+        self.norms = signatures.norms[members]
+        size = int(np.diff(signatures.offsets)[members].sum())
         buckets = 1 << int(np.clip(size.bit_length() - 1, 4, 22))
         self._shift = shift_for(buckets)
-        self._starts, self._postings = _invert(signatures.offsets, signatures.ids, buckets, self._shift)
+        self._starts, self._postings = _invert(signatures.offsets, signatures.ids, members, buckets, self._shift)
 
     def search(
         self, queries: Signatures, rows: np.ndarray, floor: float = 0.0, best: int = 0, longest: int = 2**62
@@ -95,8 +93,17 @@ class Index:
 
 
 @kernel
+def _histogram(weights: np.ndarray) -> np.ndarray:
+    """Most weights are the heaviest. Spreading the counts keeps each from waiting for the one before."""
+    counts = np.zeros((8, MAX_WEIGHT + 1), np.int64)
+    for bucket in range(len(weights)):
+        counts[bucket & 7, weights[bucket]] += 1
+    return counts.sum(axis=0)
+
+
+@kernel
 def _sign(
-    offsets: np.ndarray, ids: np.ndarray, tags: np.ndarray, weights: np.ndarray, vague: np.ndarray,
+    offsets: np.ndarray, ids: np.ndarray, tags: np.ndarray, weights: np.ndarray, signed: np.ndarray,
     counts: np.ndarray, cutoff: int,
 ) -> tuple[np.ndarray, ...]:  # fmt: skip
     records, room = len(offsets) - 1, offsets[-1] - offsets[0]
@@ -104,6 +111,9 @@ def _sign(
     kept_ids, kept_weights = np.empty(room + 1, np.uint32), np.empty(room + 1, np.uint8)
     histogram, count = np.empty(MAX_WEIGHT + 1, np.int32), 0
     for row in range(records):
+        kept_offsets[row + 1], norms[row] = count, 1
+        if not signed[row]:
+            continue
         histogram[:] = 0
         for token in range(offsets[row], offsets[row + 1]):
             histogram[weights[token]] += tags[token] < REPEAT
@@ -114,7 +124,7 @@ def _sign(
                 if taken >= MAX_SIGNATURES or (taken > 0 and weight < cutoff and spent > OWN_BUDGET):
                     break
                 lightest, taken = weight, taken + histogram[weight]
-        squares, limit = 1, count if vague[row] else count + MAX_SIGNATURES
+        squares, limit = 1, count + MAX_SIGNATURES
         for token in range(offsets[row], offsets[row + 1]):
             weight = np.int64(weights[token])
             keep = (weight >= lightest) & (tags[token] < REPEAT) & (count < limit)
@@ -149,17 +159,20 @@ def _overlaps(
 
 
 @kernel
-def _invert(offsets: np.ndarray, ids: np.ndarray, buckets: int, shift: int) -> tuple[np.ndarray, np.ndarray]:
+def _invert(
+    offsets: np.ndarray, ids: np.ndarray, members: np.ndarray, buckets: int, shift: int
+) -> tuple[np.ndarray, ...]:
     starts = np.zeros(buckets + 2, np.uint32)
-    for token in range(offsets[0], offsets[-1]):
-        starts[(ids[token] >> shift) + 2] += 1
+    for row in members:
+        for token in range(offsets[row], offsets[row + 1]):
+            starts[(ids[token] >> shift) + 2] += 1
     for bucket in range(buckets):
         starts[bucket + 2] += starts[bucket + 1]
-    postings = np.empty((offsets[-1] - offsets[0], 2), np.uint32)
-    for row in range(len(offsets) - 1):
+    postings = np.empty((starts[-1], 2), np.uint32)
+    for place, row in enumerate(members):
         for token in range(offsets[row], offsets[row + 1]):
             cursor = (ids[token] >> shift) + 1
-            postings[starts[cursor], 0], postings[starts[cursor], 1] = ids[token], row
+            postings[starts[cursor], 0], postings[starts[cursor], 1] = ids[token], place
             starts[cursor] += 1
     return starts, postings
 
@@ -169,11 +182,15 @@ def _search(
     offsets: np.ndarray, ids: np.ndarray, weights: np.ndarray, query_norms: np.ndarray, rows: np.ndarray,
     starts: np.ndarray, postings: np.ndarray, shift: int, norms: np.ndarray, floor: float, best: int, longest: int,
 ) -> tuple[np.ndarray, ...]:  # fmt: skip
-    shared, touched = np.zeros(len(norms), np.int32), np.empty(len(norms) + 1, np.uint32)
+    shared, touched = np.zeros(len(norms), np.int32), np.empty(len(norms) + 2, np.uint32)
     room, count = len(rows) * max(best, 4) + 1, 0
     left, right, overlap = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.float64)
     for row in rows:
         met = 0
+        # All of a row's lists are located before any is read, so that their cache misses overlap.
+        for token in range(offsets[row], offsets[row + 1]):
+            first, last = starts[ids[token] >> shift], starts[(ids[token] >> shift) + 1]
+            touched[-1] += postings[first, 1] if last > first else 0
         for token in range(offsets[row], offsets[row + 1]):
             first, last = starts[ids[token] >> shift], starts[(ids[token] >> shift) + 1]
             if last - first > longest:

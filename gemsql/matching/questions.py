@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gemsql.matching.corpus import Corpus, pair_keys
+from gemsql.matching.corpus import Corpus
 from gemsql.matching.logistic import sigmoid
+from gemsql.matching.pairs import pair_keys
 from gemsql.matching.supervised import Labels, Workbench
 
 

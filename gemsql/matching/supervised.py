@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 
 from gemsql.matching.alignment import align
-from gemsql.matching.corpus import Corpus, pair_keys, sorted_unique, split_keys
+from gemsql.matching.corpus import SURVEYED_RECORDS, Corpus
 from gemsql.matching.features import compare
 from gemsql.matching.forest import export_trees, fit_trees, tree_logits
-from gemsql.matching.logistic import fit_logistic, linear
+from gemsql.matching.logistic import fit_logistic, linear, sigmoid
+from gemsql.matching.pairs import pair_keys, sorted_unique, split_keys
+from gemsql.matching.rivals import best_rivals
 from gemsql.matching.table_model import RIVAL_UNIT, TableModel, among_rivals, rival_features, with_trees
 from gemsql.matching.unsupervised import learn
 
-SAMPLE_RECORDS = 12_000
 # Self-training is surer than it should be, so labels meet its log-odds at this strength.
 TEMPER = 0.7
 STIFFNESS, INTERCEPT_STIFFNESS = 1.0, 0.05
+# Together the anchors weigh this much, divided by the number of labels.
+ANCHORS, ANCHOR_WEIGHT = 60, 600
 TREES, MIN_LABELS_FOR_TREES = 80, 40
 
 
@@ -53,7 +56,7 @@ class Workbench:
     def __init__(self, corpus: Corpus, labels: Labels) -> None:
         self.corpus = corpus
         self._learned = learned = learn(corpus)
-        self.focus, sample = corpus.neighbourhoods(SAMPLE_RECORDS, np.concatenate([labels.a, labels.b]))
+        self.focus, sample = corpus.neighbourhoods(SURVEYED_RECORDS, np.concatenate([labels.a, labels.b]))
         candidates = pair_keys(*corpus.candidates)[sample]
         self.keys = sorted_unique(np.concatenate([candidates, pair_keys(labels.a, labels.b)]))
         self.a, self.b = split_keys(self.keys)
@@ -70,6 +73,10 @@ class Workbench:
         self._alone = linear(self._prior, self.features)
         self._unlabelled = among_rivals(self.a, self.b, self._alone, learned.sharing)
 
+        # A few labels seldom hold a record's best candidate that is still no match, so the tables' own verdicts help.
+        leaders = np.flatnonzero(self._alone > np.maximum(*best_rivals(self.a, self.b, self._alone)))
+        self._anchors = np.random.default_rng(0).permutation(leaders)[:ANCHORS]
+
     def places(self, labels: Labels) -> np.ndarray:
         return np.searchsorted(self.keys, pair_keys(labels.a, labels.b))
 
@@ -79,6 +86,9 @@ class Workbench:
         if not len(labels):
             return Fit(TableModel(self.comparison, self._prior, sharing), None, self._unlabelled)
         places, targets, weights = self.places(labels), labels.is_match.astype(float), np.ones(len(labels))
+        anchors = np.setdiff1d(self._anchors, places)
+        places, targets = np.append(places, anchors), np.append(targets, sigmoid(self._unlabelled[anchors]))
+        weights = np.append(weights, np.full(len(anchors), min(1, ANCHOR_WEIGHT / len(labels) / max(len(anchors), 1))))
 
         lost = TEMPER * (self._unlabelled - self._alone)[places]
         pair = fit_logistic(
@@ -97,7 +107,9 @@ class Workbench:
         logits = linear(np.append(rival[:width], 0), self.features) + linear(rival[width:], rivals)
         forest = None
         if trees and len(labels) >= MIN_LABELS_FOR_TREES:
-            forest = fit_trees(both(places), targets, weights, TREES, leaf=2, seed=seed)
+            forest = fit_trees(
+                both(places[: len(labels)]), targets[: len(labels)], weights[: len(labels)], TREES, leaf=2, seed=seed
+            )
             logits = with_trees(logits, lambda chosen: tree_logits(forest.predict(both(chosen))))
         return Fit(TableModel(self.comparison, pair, sharing, rival), forest, logits)
 

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemsql.matching.alignment import unaligned
+from gemsql.matching.cell_similarity import EDIT_BYTES
 from gemsql.matching.corpus import Corpus
 from gemsql.matching.encoded import Encoded
-from gemsql.matching.features import Comparison, compare, score_pairs
+from gemsql.matching.features import OF_LINK, Comparison, compare, score_pairs
 from gemsql.matching.forest import Forest
 from gemsql.matching.logistic import linear
 from gemsql.matching.rivals import best_rivals, room, sharing_of
-from gemsql.matching.unsupervised import record_cosines
 from gemsql.runtime.kernels import in_chunks
 
 RIVAL_FEATURES = 10
@@ -21,10 +20,10 @@ RIVAL_UNIT = 5
 # The trees are asked only about pairs that the linear model puts within this of even.
 TREE_BAND = 7.0
 TREE_SHARE = 0.6
-# A record this alike to a matched one is a copy of it, not a rival,
-COPY_COSINE = 0.88
+# A record whose every field is spelled this much like a matched record's is a copy of it, not a rival,
+COPY_SPELLING = 0.85
 # provided that its own log-odds are this share of the other's.
-COPY_EVIDENCE = 0.5
+COPY_EVIDENCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,19 @@ def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.nda
         second = np.flatnonzero((won[own] >= 0) & (won[other] < 0) & (alone > 0))
         second = second[alone[second] > COPY_EVIDENCE * alone[won[own[second]]]]
         first = won[own[second]]
-        features = compare(unaligned(corpus), corpus.encoded, corpus.encoded, other[second], other[first])
-        is_copy = record_cosines(features) > COPY_COSINE
+        is_copy = _are_copies(corpus, other[second], other[first])
         logits[second[is_copy]] = np.minimum(alone[second], logits[first])[is_copy]
     return logits
+
+
+def _are_copies(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    fields = np.arange(len(corpus.layout.fields))
+    itself = Comparison(fields[:0], fields[:0], np.column_stack([fields, fields, 0 * fields]))
+    links = compare(itself, corpus.encoded, corpus.encoded, a, b)[:, itself.first_link :]
+    present, edit, cosine = (links[:, OF_LINK.index(name) :: len(OF_LINK)] for name in ("present", "edit", "cosine"))
+    # The edit similarity reads only the start of a long value, so the cosine answers for the rest.
+    records = corpus.encoded.records
+    is_long = records.ends[a] - records.starts[a] > EDIT_BYTES
+    alike = (np.where(is_long, np.minimum(edit, cosine), edit) > COPY_SPELLING) | (present == 0)
+    filled = (records.ends[a] > records.starts[a]) | (records.ends[b] > records.starts[b])
+    return np.asarray(alike.all(axis=1) & (present.sum(axis=1) >= 0.75 * filled.sum(axis=1)))

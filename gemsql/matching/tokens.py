@@ -7,7 +7,7 @@ import numpy as np
 
 from gemsql.records.normalize import DOT, MINUS, SPACE, is_digit, is_letter
 from gemsql.records.table import Records
-from gemsql.runtime.kernels import in_chunks, inlined, kernel
+from gemsql.runtime.kernels import concatenate, in_chunks, inlined, kernel
 
 # The two low bits of a token's id. A code is a word with a digit in it; a pair is two words in a row.
 GRAM, WORD, CODE, PAIR = range(4)
@@ -60,8 +60,8 @@ def tokenize(records: Records) -> Tokens:
 def concatenate_tokens(parts: Sequence[Tokens]) -> Tokens:
     return Tokens(
         concatenate_offsets([part.offsets for part in parts]),
-        np.concatenate([part.ids for part in parts]),
-        np.concatenate([part.tags for part in parts]),
+        concatenate([part.ids for part in parts]),
+        concatenate([part.tags for part in parts]),
     )
 
 

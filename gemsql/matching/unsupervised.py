@@ -27,8 +27,6 @@ EVEN_COSINE, EVEN_COSINE_IN_GROUPS = 0.3, 0.55
 
 # A side has several partners per record once this share of its records has two equally good ones.
 CROWDED_SHARE = 0.3
-# A runner-up this alike may be a copy of the partner, and says nothing about strangers.
-COPY_COSINE = 0.75
 CLEAR_MARGIN = 1.0
 LOPSIDED, FEW_MATCHES = 0.85, 20
 GROUP_LINK, GROUP_MARGIN = 0.2, 4.5
@@ -64,7 +62,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
 
     for _ in range(ROUNDS):
         if any(exclusive):
-            line = calibrate(a, b, scores, cosines < COPY_COSINE, (focus & is_left, focus & ~is_left), exclusive)
+            line = calibrate(a, b, scores, cosines, (focus & is_left, focus & ~is_left), exclusive)
             logits = line[0] * scores + line[1]
             is_match = (logits + sum(room(a, b, logits, sharing)) > 0) & _leads(a, b, scores, exclusive, CLEAR_MARGIN)
             if balance < LOPSIDED and is_match.sum() < FEW_MATCHES:
@@ -89,7 +87,8 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
         models = np.stack([coefficients, _prior(comparison, 0, balance) / sum(COSINE_WEIGHTS)])
         scores, cosines = score_pairs(encoded, comparison, every_a, every_b, models)
     if any(exclusive):
-        slope, shift = calibrate(every_a, every_b, scores, cosines < COPY_COSINE, (is_left, ~is_left), exclusive)
+        surveyed = corpus.surveyed & is_left, corpus.surveyed & ~is_left
+        slope, shift = calibrate(every_a, every_b, scores, cosines, surveyed, exclusive)
         coefficients, scores = slope * coefficients, slope * scores + shift
         coefficients[-1] += shift
     return Learned(comparison, coefficients, sharing, scores)

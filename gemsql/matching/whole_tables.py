@@ -63,7 +63,7 @@ def dedupe_table(rows: Rows, model: Model | None = None, threshold: float | None
     """A cluster number for each row, or -1 for a row that says too little to be anyone's duplicate."""
     corpus, _, logits = _score([rows], model, None)
     labels = cluster(*corpus.candidates, sigmoid(logits), len(corpus), threshold or DEDUPE_THRESHOLD)
-    return np.asarray(np.append(np.where(corpus.encoded.vague(), -1, labels), -1)[corpus.record_of[0]])
+    return np.asarray(np.append(np.where(corpus.encoded.vague, -1, labels), -1)[corpus.record_of[0]])
 
 
 def _score(

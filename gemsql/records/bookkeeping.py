@@ -38,7 +38,7 @@ def role_of(leaf: Leaf, rows: int) -> Role:
         has_times = pc.max(pc.binary_length(values)).as_py() > len("2020-01-01")
         few_dates = not has_times and pc.count_distinct(values).as_py() <= min(MAX_LOAD_DATES, rows // MIN_ROWS)
         return Role.SUSPECT if has_times or few_dates else Role.EVIDENCE
-    if len(values) < rows:
+    if len(values) < DISTINCT_SHARE * rows:
         return Role.EVIDENCE
     if _all_match(values, _RANDOM_KEY):
         return Role.SUSPECT

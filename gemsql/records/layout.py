@@ -70,7 +70,7 @@ def _filled_paths(rows: Rows, spelled: dict[Path, Path]) -> Counter[Path]:
         counts[folded(leaf.path)] += len(leaf.rows)
     filled = Counter[Path]()
     for leaf in rows.leaves:
-        path = leaf.path if counts[folded(leaf.path)] >= MIN_NESTED_SHARE * rows.count else leaf.path[:1]
+        path = leaf.path if counts[folded(leaf.path)] >= MIN_NESTED_SHARE * rows.filled else leaf.path[:1]
         filled[folded(path)] += len(leaf.rows)
         spelled.setdefault(folded(path), path)
     return filled

@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,14 @@ class Rows:
     count: int
     columns: tuple[str, ...] | None
 
+    @cached_property
+    def filled(self) -> int:
+        """How many rows are not NULL throughout."""
+        has_value = np.zeros(self.count, bool)
+        for leaf in self.leaves:
+            has_value[leaf.rows] = True
+        return int(has_value.sum())
+
     def without(self, prefixes: Collection[Path]) -> "Rows":
         return replace(self, leaves=[leaf for leaf in self.leaves if not is_under(folded(leaf.path), prefixes)])
 
@@ -56,7 +65,7 @@ def rows_of(array: pa.Array) -> Rows:
 
 
 def walk(value: Any, path: Path = (), depth: int = 0) -> Iterator[tuple[Path, str]]:
-    """The leaves of one parsed JSON value."""
+    """The leaves of one parsed JSON value, and of any JSON inside its strings."""
     _check_depth(depth, path)
     if isinstance(value, dict):
         for key, child in value.items():
@@ -67,6 +76,9 @@ def walk(value: Any, path: Path = (), depth: int = 0) -> Iterator[tuple[Path, st
     elif isinstance(value, bool):
         yield path, "true" if value else "false"
     elif value is not None:
+        if value.startswith(("{", "[")) and not isinstance(parsed := parse_json(value), str):
+            yield from walk(parsed, path, depth)
+            return
         # JSON can spell half of a surrogate pair, which UTF-8 cannot hold.
         yield path, value if value.isascii() else value.encode(errors="replace").decode()
 
@@ -95,11 +107,14 @@ def _split(array: pa.Array, path: Path, rows: np.ndarray, depth: int) -> Iterato
     elif isinstance(kind, pa.BaseExtensionType):
         yield from _split(array.storage, path, rows, depth)
     elif pa.types.is_struct(kind):
-        for field, child in zip(kind, array.flatten(), strict=True):
-            yield from _split(child, (*path, field.name), rows, depth + 1)
+        # Not `flatten`, which ends the process when a field is a union.
+        array, rows = _without_nulls(array, rows)
+        for place, field in enumerate(kind):
+            yield from _split(array.field(place), (*path, field.name), rows, depth + 1)
     elif pa.types.is_map(kind):
         yield from _split_map(array, path, rows, depth)
     elif pa.types.is_union(kind):
+        array = array.take(np.arange(len(array)))  # `type_codes` ignores a slice's offset.
         for code, member in zip(kind.type_codes, range(kind.num_fields), strict=True):
             chosen = np.flatnonzero(array.type_codes.to_numpy() == code)
             yield from _split(array.field(member).take(chosen), path, rows[chosen], depth + 1)
@@ -109,14 +124,17 @@ def _split(array: pa.Array, path: Path, rows: np.ndarray, depth: int) -> Iterato
     elif not pa.types.is_null(kind):
         if pa.types.is_floating(kind):
             array = pc.if_else(pc.is_finite(array), array, None)
-        if array.null_count:
-            rows, array = rows[array.is_valid().to_numpy(zero_copy_only=False)], array.drop_null()
+        array, rows = _without_nulls(array, rows)
         yield from _split_text(_as_text(array), path, rows, depth)
+
+
+def _without_nulls(array: pa.Array, rows: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    return (array.drop_null(), rows[np.asarray(array.is_valid())]) if array.null_count else (array, rows)
 
 
 def _split_map(array: pa.MapArray, path: Path, rows: np.ndarray, depth: int) -> Iterator[Leaf]:
     lists = array.cast(pa.list_(pa.struct([array.type.key_field, array.type.item_field])))
-    keys, items = lists.flatten().flatten()
+    keys, items = map(lists.flatten().field, (0, 1))
     owners = np.repeat(rows, pc.list_value_length(lists).fill_null(0).to_numpy())
     names = pa.array(map(str, keys.to_pylist()), pa.string()) if keys.type.num_fields else _as_text(keys)
     encoded = names.dictionary_encode()
@@ -136,7 +154,7 @@ def _split_text(text: pa.LargeStringArray, path: Path, rows: np.ndarray, depth: 
     yield Leaf(path, rows[~is_nested], text.filter(~is_nested))
     found: dict[Path, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
     for row, document in zip(rows[is_nested].tolist(), text.filter(nested).to_pylist(), strict=True):
-        for inner, value in walk(parse_json(document), path, depth):
+        for inner, value in walk(document, path, depth):
             owners, values = found[inner]
             owners.append(row)
             values.append(value)

@@ -1,7 +1,6 @@
 """PromptEM's serialization: `[COL] name [VAL] value`, nested for nested fields, with a list's elements joined."""
 
 from collections.abc import Iterable, Iterator
-from os.path import commonprefix
 
 from gemsql.records.leaves import Path, parse_json, walk
 
@@ -11,15 +10,14 @@ def tagged(cells: Iterable[tuple[Path, str]], column: str, value: str) -> Iterat
     previous: Path = ()
     for path, text in cells:
         if text:
-            opened = path[len(commonprefix([previous, path[:-1]])) :]
+            opened = path[max(n for n in range(len(previous) + 1) if previous[:n] == path[:-1][:n]) :]
             yield " ".join(f"{column} {key} {value}" for key in opened), text
             previous = path[:-1]
 
 
 def serialize_json(document: str) -> str:
     cells: dict[Path, list[str]] = {}
-    for outer, text in walk(parse_json(document)):
-        for path, inner in walk(parse_json(text), outer) if text.startswith(("{", "[")) else [(outer, text)]:
-            cells.setdefault(path, []).extend(inner.split())
+    for path, text in walk(parse_json(document)):
+        cells.setdefault(path, []).extend(text.split())
     parts = tagged(((path, " ".join(words)) for path, words in cells.items()), "[COL]", "[VAL]")
     return " ".join(piece for part in parts for piece in part if piece)

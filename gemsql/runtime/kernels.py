@@ -1,11 +1,12 @@
 """Compiled loops, and running them on every core."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 Result = TypeVar("Result")
 
@@ -15,6 +16,9 @@ inlined: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, inline="al
 
 
 def cores() -> int:
+    """Spark and job schedulers say a process's share in OMP_NUM_THREADS."""
+    if (share := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return max(int(share), 1)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
@@ -29,3 +33,11 @@ def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Re
     finally:
         # After Ctrl-C or an error, only the running chunks are waited for.
         pool.shutdown(cancel_futures=True)
+
+
+def concatenate(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """`np.concatenate` on every core: for large arrays, first touching the new memory is most of the cost."""
+    bounds = np.cumsum([0, *map(len, parts)])
+    whole = np.empty(bounds[-1], parts[0].dtype)
+    in_chunks(lambda s: np.concatenate(parts[s], out=whole[bounds[s.start] : bounds[s.stop]]), len(parts), 8)
+    return whole

@@ -1,7 +1,7 @@
 """Trains the gate and the evidence stage.
 
 The teacher sees each pair's rivals, and labels every candidate. The evidence stage learns from those labels to judge
-a pair on its own. Each fold has its own teacher and trees, so every pair also gets a score from trees that never saw it.
+a pair on its own. Each fold has its own teacher and trees, so every pair is also scored by trees that never saw it.
 """
 
 from dataclasses import dataclass, replace
@@ -10,9 +10,10 @@ import numpy as np
 
 from gemsql.matching.cascade import Cascade, Gate, Prepared, length_classes
 from gemsql.matching.clustering import cluster
-from gemsql.matching.corpus import Corpus, pair_keys, sorted_unique, split_keys
+from gemsql.matching.corpus import Corpus
 from gemsql.matching.forest import export_trees, fit_trees, tree_logits
 from gemsql.matching.logistic import fit_logistic, sigmoid
+from gemsql.matching.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.matching.supervised import Labels, Workbench
 from gemsql.matching.table_model import TableModel
 from gemsql.matching.whole_tables import DEDUPE_THRESHOLD

@@ -38,6 +38,6 @@ def _nearest(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     rows = np.sort(np.random.default_rng(seed).permutation(corpus.left_count)[:SAMPLE_ROWS])
     start, stop = corpus.side_range(1)
-    left, right, overlap = Index(signatures.rows(start, stop)).search(signatures, rows, best=best)
+    left, right, overlap = Index(signatures, np.arange(start, stop)).search(signatures, rows, best=best)
     others = left != right + start
     return left[others], right[others] + start, overlap[others], len(rows)

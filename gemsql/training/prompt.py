@@ -37,7 +37,7 @@ def check_ready(recipe: Recipe, device: str) -> None:
 def add_prompt_stage(
     evidence: Evidence, labels: Labels, valid: Labels, recipe: Recipe, seed: int, device: str
 ) -> tuple[Cascade, np.ndarray]:
-    """The cascade with PromptEM in it, and PromptEM's log-odds for the lessons that it was not trained on (else NaN)."""
+    """The cascade with PromptEM in it, and PromptEM's log-odds for the lessons that it was tested on (else NaN)."""
     lessons, random = evidence.lessons, np.random.default_rng(seed)
     band = _band(evidence, recipe)
     # One fold is kept back to weigh PromptEM against the evidence, or to measure it when nothing else can.

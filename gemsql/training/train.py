@@ -1,5 +1,6 @@
 """From tables and labels to a stored model."""
 
+import os
 import tempfile
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +10,10 @@ import numpy as np
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.cascade import Cascade
-from gemsql.matching.corpus import Corpus, pair_keys
+from gemsql.matching.corpus import Corpus
 from gemsql.matching.logistic import logit, sigmoid
 from gemsql.matching.model import Model, load_model, save_model
+from gemsql.matching.pairs import pair_keys
 from gemsql.matching.quality import counts_at
 from gemsql.matching.supervised import Labels
 from gemsql.training.evidence import Evidence, folds_of, train_evidence
@@ -78,6 +80,8 @@ def train_model(
 
 
 def _prompt_training() -> ModuleType:
+    # On a machine that has other work, torch's threads would spin for each other and train ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         from gemsql.training import prompt
     except ModuleNotFoundError as error:

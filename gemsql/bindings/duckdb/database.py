@@ -1,9 +1,12 @@
 """What gemsql keeps for each DuckDB database."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
-from gemsql.bindings.duckdb.jobs import QueryStates
+from gemsql.bindings.duckdb.jobs import MAX_CONNECTIONS, QueryStates
 
 
 @dataclass
@@ -11,3 +14,5 @@ class Database:
     models: Path
     device: str
     queries: QueryStates = field(default_factory=QueryStates)
+    # The models that a transaction has chosen, by its id. It keeps them, even if they are retrained meanwhile.
+    chosen: Callable[[int], dict[Any, Any]] = field(default_factory=lambda: lru_cache(MAX_CONNECTIONS)(lambda _: {}))

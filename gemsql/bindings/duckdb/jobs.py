@@ -39,7 +39,7 @@ class Udf:
 
 def table_of(rows: pa.ChunkedArray) -> pa.StructArray:
     """The table in a one-row column made by `list(row)`; an empty table keeps its columns."""
-    return rows.combine_chunks().slice(0, 1).flatten()
+    return rows.chunk(0).slice(0, 1).flatten()
 
 
 @dataclass

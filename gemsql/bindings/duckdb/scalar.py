@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from gemsql.bindings.duckdb.database import Database
-from gemsql.bindings.duckdb.values import checked_threshold, constant, distinct_rows, record_values
+from gemsql.bindings.duckdb.values import checked_threshold, constant, distinct_rows, fields_of, record_values
 from gemsql.matching.boxes import BoxJoin
 from gemsql.matching.catalog import find_model, shape_of
 from gemsql.matching.explain import explain as explain_pairs
@@ -22,7 +22,7 @@ Column = pa.ChunkedArray
 
 @dataclass
 class _Call:
-    """One way of calling a function in one query. It keeps its model, even if that is retrained meanwhile."""
+    """One way of calling a function in one query."""
 
     model: Model
     swapped: bool
@@ -47,20 +47,23 @@ class _Call:
 
 
 def _call(database: Database, description: Column) -> _Call:
-    given = dict(zip((field.name for field in description.type), description.combine_chunks().flatten(), strict=True))
+    given = dict(zip((field.name for field in description.type), fields_of(description), strict=True))
     query, types = given["query"][0].as_py(), given["types"][0].as_py()
     name, threshold = constant(given["model"], "model"), checked_threshold(constant(given["threshold"], "threshold"))
+    chosen, key = database.chosen(given["transaction"][0].as_py()), (name, *types)
+    if key not in chosen:
+        a, b = (
+            shape_of(given[x].type.value_type, kind in ("JSON", "VARIANT")) for x, kind in zip("ab", types, strict=True)
+        )
+        found, swapped = find_model(database.models, name, a, b, database.device)
+        chosen.setdefault(key, (chosen.setdefault(found.name, found), swapped))
+    model, swapped = chosen[key]
 
     def create() -> _Call:
-        shapes = (
-            shape_of(given[side].type, kind in ("JSON", "VARIANT")) for side, kind in zip("ab", types, strict=True)
-        )
-        found, swapped = find_model(database.models, name, *shapes, device=database.device)  # type: ignore[misc]
-        model = database.queries.get(query, ("model", found.name), lambda: found)
         cut = threshold or model.threshold
         return _Call(model, swapped, cut, BoxJoin(model.cascade, cut))
 
-    return database.queries.get(query, ("call", name, threshold, *types), create)
+    return create() if query is None else database.queries.get(query, ("gem_match", threshold, *key), create)
 
 
 def _has_null(a_keys: Column, b_keys: Column) -> np.ndarray:

@@ -9,9 +9,14 @@ import pyarrow as pa
 from gemsql.errors import GemsqlError
 
 
+def fields_of(struct: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
+    whole = struct.combine_chunks() if isinstance(struct, pa.ChunkedArray) else struct
+    return [whole.field(place) for place in range(whole.type.num_fields)]
+
+
 def record_values(packed: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The value in `_gem_record(x)`, with the parts that Arrow cannot show taken from its JSON."""
-    value, spelled = (packed.combine_chunks() if isinstance(packed, pa.ChunkedArray) else packed).flatten()
+    value, spelled = fields_of(packed)
     if spelled.null_count == len(spelled):
         return value
     if _is_opaque(value.type, deep=False) or not pa.types.is_struct(value.type):
@@ -21,7 +26,7 @@ def record_values(packed: pa.Array | pa.ChunkedArray) -> pa.Array:
         pa.array([_as_text(document.get(field.name)) for document in documents], pa.string())
         if _is_opaque(field.type)
         else column
-        for field, column in zip(value.type, value.flatten(), strict=True)
+        for field, column in zip(value.type, fields_of(value), strict=True)
     ]
     return pa.StructArray.from_arrays(columns, [field.name for field in value.type], mask=value.is_null())
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.jobs import table_of
-from gemsql.bindings.duckdb.values import checked_threshold, record_values
+from gemsql.bindings.duckdb.values import checked_threshold, fields_of, record_values
 from gemsql.errors import GemsqlError
 from gemsql.matching.catalog import find_model, shape_of
 from gemsql.matching.columns import without_named
@@ -17,7 +17,7 @@ Column = pa.ChunkedArray
 
 
 def _read(table: Column) -> tuple[np.ndarray, np.ndarray, pa.Array]:
-    numbers, hashes, packed = table_of(table).flatten()
+    numbers, hashes, packed = fields_of(table_of(table))
     return numbers.to_numpy(), hashes.to_numpy(), record_values(packed)
 
 

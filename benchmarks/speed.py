@@ -1,0 +1,184 @@
+"""Speed, each figure beside its peer in the same run.
+
+python benchmarks/speed.py --data DIR [splink dedupe scale plain roberta paired cold]
+"""
+
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from common import LABELS, MODELS, cluster_f1, draw_labels, one, open_task, parser_for, timed, whole_f1
+from duckdb import DuckDBPyConnection
+from people import two_tables
+
+import gemsql
+from gemsql.bindings.duckdb import scalar
+from gemsql.matching.boxes import DIMENSIONS
+from gemsql.matching.cascade import Cascade
+
+FOUND = "CREATE OR REPLACE TABLE found AS SELECT l.id AS left_id, r.id AS right_id FROM "
+GEM_JOIN = FOUND + "gem_join('l', 'r')"
+PLAIN_JOIN = FOUND + "l JOIN r ON gem_match(l, r, model := 'm')"
+
+
+def generated(rows: int, clustered: float = 0.0, seed: int = 0) -> DuckDBPyConnection:
+    con = gemsql.connect(models=MODELS)
+    for name, table in zip("lr", two_tables(rows, seed, clustered), strict=True):
+        con.register(f"{name}_truth", table).execute(
+            f"CREATE TABLE {name} AS SELECT * EXCLUDE person FROM {name}_truth"
+        )
+    con.execute(
+        "CREATE TABLE matches AS SELECT l.id AS left_id, r.id AS right_id FROM l_truth l JOIN r_truth r USING (person)"
+    )
+    return con
+
+
+def peak_memory() -> str:
+    return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"
+
+
+def splink(_: Path) -> None:
+    from peers import run_splink, splink_plan
+
+    con = generated(200_000)
+    ours = timed(lambda: con.execute(GEM_JOIN), 3)
+    theirs = timed(lambda: run_splink(con, splink_plan("generated"), ["l", "r"]), 2)
+    print(f"200,000 x 200,000: gem_join {ours:.2f} s, F1 {whole_f1(con):.2f}; ", end="")
+    print(f"Splink {theirs:.2f} s, F1 {whole_f1(con, 'peer'):.2f}; {theirs / ours:.1f} times")
+
+
+def dedupe(data: Path) -> None:
+    from peers import run_splink, splink_plan
+
+    con = open_task(data, "people-50k")
+    ours = timed(lambda: con.execute("CREATE OR REPLACE TABLE found AS FROM gem_dedupe('records')"), 3)
+    theirs = timed(lambda: run_splink(con, splink_plan("people-50k"), ["records"]), 2)
+    print(f"people-50k: gem_dedupe {ours:.2f} s, F1 {cluster_f1(con):.1f}; ", end="")
+    print(f"Splink {theirs:.2f} s, F1 {cluster_f1(con, 'peer'):.1f}; {theirs / ours:.1f} times")
+
+
+def scale(_: Path) -> None:
+    seconds = []
+    for rows in (100_000, 1_000_000):
+        con = generated(rows)
+        seconds.append(timed(lambda con=con: con.execute(GEM_JOIN), 2))
+        print(f"{rows:,} x {rows:,}: gem_join {seconds[-1]:.2f} s, F1 {whole_f1(con):.2f}, {peak_memory()}")
+    print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
+
+
+def plain(_: Path) -> None:
+    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m")
+    decide, reached = scalar.decide, []
+    scalar.decide = lambda database, *columns: reached.append(len(columns[0])) or decide(database, *columns)
+    for rows in (10_000, 30_000, 100_000):
+        con = generated(rows, clustered=0.1)
+        reached.clear()
+        ours = timed(lambda con=con: con.execute(PLAIN_JOIN))
+        print(
+            f"{rows:,} x {rows:,}: {ours:.1f} s, F1 {whole_f1(con):.1f}, {sum(reached):,} pairs reach Python, ", end=""
+        )
+        print(f"{one(con, 'SELECT count(*) FROM found'):,} match; {peak_memory()}")
+
+    con.create_function(
+        "nothing", lambda a, b: pa.array(np.zeros(len(a), bool)), None, "BOOLEAN", type="arrow", null_handling="special"
+    )
+    sample = "SELECT count(*) FROM (FROM l LIMIT 4096) l JOIN (FROM r LIMIT 4096) r ON nothing(l, r)"
+    every_pair = timed(lambda: con.execute(sample).fetchall()) * (rows / 4096) ** 2
+    print(
+        f"A UDF that only receives every pair: {every_pair:.0f} s, from a sample; {every_pair / ours:.0f} times as long"
+    )
+
+    points = ", ".join(f"random() AS p{n}" for n in range(DIMENSIONS))
+    for side in "lr":
+        con.execute(f"CREATE TABLE {side}_boxes AS SELECT id * 0 AS zero, {points} FROM {side}")
+    overlap = " AND ".join(f"l.p{n} <= r.p{n} + 1e-9 AND l.p{n} + 1e-9 >= r.p{n}" for n in range(DIMENSIONS))
+    boxes = timed(
+        lambda: con.execute(
+            f"SELECT count(*) FROM l_boxes l JOIN r_boxes r ON l.zero = r.zero AND {overlap}"
+        ).fetchall()
+    )
+    print(f"DuckDB's box comparisons alone: {boxes:.1f} s; the join takes {ours / boxes:.2f} times that")
+
+
+def roberta(data: Path) -> None:
+    import torch
+    import transformers
+
+    name = "FacebookAI/roberta-base"
+    tokenizer, model = (
+        transformers.AutoTokenizer.from_pretrained(name),
+        transformers.AutoModel.from_pretrained(name).eval(),
+    )
+    for task in ("abt-buy", "rel-text", "geo-heter"):
+        con = open_task(data, task)
+        draw_labels(con, LABELS[task], 0)
+        gemsql.train(con, "l", "r", labels="labels", name="m")
+        ours = timed(lambda con=con: con.execute(PLAIN_JOIN), 2)
+        texts = con.execute(
+            """SELECT gem_serialize(l), gem_serialize(r) FROM (FROM train ORDER BY hash(left_id, right_id) LIMIT 96)
+            JOIN l ON l.id = left_id JOIN r ON r.id = right_id ORDER BY length(gem_serialize(l)) + length(gem_serialize(r))"""
+        ).fetchall()
+
+        def score_sample(texts: list = texts) -> None:
+            with torch.inference_mode():
+                for start in range(0, len(texts), 8):
+                    model(**tokenizer(texts[start : start + 8], padding=True, truncation=True, return_tensors="pt"))
+
+        theirs = timed(score_sample) / len(texts) * 10 * one(con, "SELECT count(*) FROM l")
+        print(f"{task}: plain join {ours:.2f} s; roberta-base {theirs:.0f} s, from a sample; {theirs / ours:.0f} times")
+
+
+def paired(_: Path) -> None:
+    gemsql.train(generated(20_000, seed=1), "l", "r", name="m", recipe="instant")
+    con = generated(1_000_000)
+    con.execute("SET threads = 1")
+    con.execute("CREATE TABLE pairs AS SELECT l, r FROM l POSITIONAL JOIN (FROM r) r LIMIT 200_000")
+    con.execute("INSERT INTO pairs SELECT l, r FROM matches JOIN l ON l.id = left_id JOIN r ON r.id = right_id")
+    inside = []
+    for name in ("prepare", "score"):
+
+        def watched(*args: object, method=getattr(Cascade, name)) -> object:  # noqa: B008
+            results: list[object] = []
+            inside.append(timed(lambda: results.append(method(*args))))
+            return results[0]
+
+        setattr(Cascade, name, watched)
+    total = timed(lambda: one(con, "SELECT sum(gem_score(l, r, model := 'm')) FROM pairs"))
+    print(
+        f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.0%} outside models and features"
+    )
+
+
+def cold(_: Path) -> None:
+    con = generated(500)
+    gemsql.train(con, "l", "r", name="m")
+    for side in "lr":
+        con.execute(f"COPY {side} TO '{MODELS / side}.parquet'")
+    left, right = (f"'{MODELS / side}.parquet'" for side in "lr")
+    match = f"SELECT gem_match(l, r, model := 'm') FROM {left} l, {right} r WHERE l.id = 0 AND r.id = 0"
+    for title, query in (
+        ("register", "SELECT 1"),
+        ("500 x 500 gem_join", f"FROM gem_join({left}, {right})"),
+        ("one gem_match", match),
+    ):
+        script = f"import gemsql; gemsql.connect(models={str(MODELS)!r}).execute({query!r}).fetchall()"
+        print(
+            f"{title}, from a cold process: {timed(lambda s=script: subprocess.run([sys.executable, '-c', s], check=True), 3):.2f} s"
+        )
+
+
+PARTS = {part.__name__: part for part in (splink, dedupe, scale, plain, roberta, paired, cold)}
+
+if __name__ == "__main__":
+    parser = parser_for(__doc__)
+    parser.add_argument("parts", nargs="*", default=list(PARTS))
+    args = parser.parse_args()
+    if len(args.parts) == 1:
+        PARTS[args.parts[0]](args.data)
+    else:
+        # A process each, so that each has its own peak memory.
+        for part in args.parts:
+            subprocess.run([sys.executable, __file__, "--data", args.data, part], check=True)

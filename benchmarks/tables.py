@@ -1,0 +1,78 @@
+"""F1 on whole tables, with no labels and with 100 that gemsql chose, beside Splink and TF-IDF.
+
+python benchmarks/tables.py --data DIR
+"""
+
+from common import best_f1, cluster_f1, open_task, parser_for, print_header, print_row, whole_f1
+from duckdb import DuckDBPyConnection
+from peers import run_splink, run_tfidf, splink_plan
+
+import gemsql
+
+TASKS = ["abt-buy", "dblp-acm", "imdb-tmdb", "imdb-dbpedia", "names-hospital", "febrl4", "people-50k"]
+ROUNDS, QUESTIONS = 10, 10
+
+
+def join(con: DuckDBPyConnection, options: str = "") -> None:
+    pairs = f"SELECT l.id AS left_id, r.id AS right_id, score FROM gem_join('l', 'r'{options})"
+    con.execute(f"CREATE OR REPLACE TABLE found AS {pairs}")
+
+
+def train_on_answers(con: DuckDBPyConnection, tables: list[str], answer: str) -> None:
+    con.execute("CREATE OR REPLACE TABLE labels (left_id BIGINT, right_id BIGINT, label INTEGER)")
+    for done in range(ROUNDS):
+        con.register("asked", gemsql.pairs_to_label(con, *tables, labels="labels" if done else None, count=QUESTIONS))
+        con.execute(f"INSERT INTO labels SELECT left_id, right_id, {answer} FROM asked")
+    gemsql.train(con, *tables, labels="labels", name="m", recipe="instant")
+
+
+def two_tables(con: DuckDBPyConnection, task: str) -> list:
+    run_tfidf(con)
+    row = [best_f1(con, "peer"), ""]
+    if task == "febrl4":
+        run_splink(con, splink_plan(task), ["l", "r"], threshold=0.001)
+        row[1] = best_f1(con, "peer")
+    join(con)
+    row.append(whole_f1(con))
+    train_on_answers(con, ["l", "r"], "(left_id, right_id) IN (SELECT (m.left_id, m.right_id) FROM matches m)")
+    join(con, ", model := 'm'")
+    return [*row, whole_f1(con)]
+
+
+def one_table(con: DuckDBPyConnection, task: str) -> list:
+    peer = []
+    for threshold in (0.5, 0.8, 0.95):
+        run_splink(con, splink_plan(task), ["records"], threshold)
+        peer.append(cluster_f1(con, "peer"))
+    con.execute("CREATE TABLE found AS SELECT id, cluster_id FROM gem_dedupe('records')")
+    row = ["", max(peer), cluster_f1(con)]
+    train_on_answers(
+        con, ["records"], "(SELECT count(DISTINCT cluster) = 1 FROM clusters WHERE id IN (left_id, right_id))"
+    )
+    con.execute("CREATE OR REPLACE TABLE found AS SELECT id, cluster_id FROM gem_dedupe('records', model := 'm')")
+    return [*row, cluster_f1(con)]
+
+
+def without_most_partners(con: DuckDBPyConnection) -> list:
+    con.execute("DELETE FROM r WHERE id IN (SELECT right_id FROM matches WHERE hash(right_id) % 5 > 0)")
+    con.execute("DELETE FROM matches WHERE right_id NOT IN (SELECT id FROM r)")
+    join(con)
+    default = whole_f1(con)
+    join(con, ", threshold := 0.000001")
+    return [default, best_f1(con)]
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--tasks", nargs="+", default=TASKS)
+    args = parser.parse_args()
+    print_header("Task", "TF-IDF, best threshold", "Splink, best threshold", "No labels", "100 labels")
+    for task in args.tasks:
+        print_row(task, *(one_table if task == "people-50k" else two_tables)(open_task(args.data, task), task))
+    print_header("80% of partners removed", "No labels", "At the best threshold")
+    for task in ("abt-buy", "dblp-acm"):
+        print_row(task, *without_most_partners(open_task(args.data, task)))
+
+
+if __name__ == "__main__":
+    main()
