@@ -27,6 +27,7 @@ LABELS = {
     "amazon-google": 500,
     "wdc-computers": 500,
 }
+FOUND = "CREATE OR REPLACE TABLE found AS SELECT l.id AS left_id, r.id AS right_id FROM "
 TABLE_NAMES = {"left": "l", "right": "r"}
 
 

@@ -6,15 +6,13 @@ python benchmarks/pairs.py --data DIR --recipe instant --seeds 3
 import resource
 
 import numpy as np
-from common import LABELS, draw_labels, one, open_task, parser_for, print_header, print_row, timed, whole_f1
+from common import FOUND, LABELS, draw_labels, one, open_task, parser_for, print_header, print_row, timed, whole_f1
 from duckdb import DuckDBPyConnection
 
 import gemsql
 
-PLAIN_JOIN = "CREATE OR REPLACE TABLE found AS SELECT l.id AS left_id, r.id AS right_id FROM l JOIN r ON gem_match(l, r, model := 'm')"
-GEM_JOIN = (
-    "CREATE OR REPLACE TABLE found AS SELECT l.id AS left_id, r.id AS right_id FROM gem_join('l', 'r', model := 'm')"
-)
+PLAIN_JOIN = FOUND + "l JOIN r ON gem_match(l, r, model := 'm')"
+GEM_JOIN = FOUND + "gem_join('l', 'r', model := 'm')"
 SCORED = (
     "SELECT gem_score(l, r, model := 'm') AS score, label FROM {} JOIN l ON l.id = left_id JOIN r ON r.id = right_id"
 )
@@ -24,13 +22,15 @@ def pairs_f1(con: DuckDBPyConnection, split: str) -> float:
     hits = "count(*) FILTER (label = 1 AND found.left_id IS NOT NULL)"
     return one(
         con,
-        f"SELECT 200 * {hits} / (count(found.left_id) + sum(label)) FROM {split} LEFT JOIN found USING (left_id, right_id)",
+        f"SELECT 200 * {hits} / (count(found.left_id) + sum(label)) "
+        f"FROM {split} LEFT JOIN found USING (left_id, right_id)",
     )
 
 
 def calibration_error(con: DuckDBPyConnection, split: str) -> float:
     """Over ten bins of equal width."""
-    bins = f"SELECT abs(sum(score - label)) AS gap, count(*) AS n FROM ({SCORED.format(split)}) GROUP BY least(floor(10 * score), 9)"
+    gaps = "abs(sum(score - label)) AS gap, count(*) AS n"
+    bins = f"SELECT {gaps} FROM ({SCORED.format(split)}) GROUP BY least(floor(10 * score), 9)"
     return one(con, f"SELECT sum(gap) / sum(n) FROM ({bins})")
 
 
@@ -42,7 +42,8 @@ def measure(con: DuckDBPyConnection, recipe: str, seed: int, split: str, valid: 
         # Without a gate the join would score every pair, so only the test pairs are scored.
         con.execute(
             f"""CREATE OR REPLACE TABLE found AS SELECT DISTINCT left_id, right_id FROM {split}
-            JOIN l ON l.id = left_id JOIN r ON r.id = right_id WHERE gem_score(l, r, model := 'm') >= {report.threshold}"""
+            JOIN l ON l.id = left_id JOIN r ON r.id = right_id
+            WHERE gem_score(l, r, model := 'm') >= {report.threshold}"""
         )
         return [pairs_f1(con, split), np.nan, calibration_error(con, split), np.nan, report.seconds, np.nan]
     seconds = timed(lambda: con.execute(PLAIN_JOIN))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from common import LABELS, MODELS, cluster_f1, draw_labels, one, open_task, parser_for, timed, whole_f1
+from common import FOUND, LABELS, MODELS, cluster_f1, draw_labels, one, open_task, parser_for, timed, whole_f1
 from duckdb import DuckDBPyConnection
 from people import two_tables
 
@@ -19,7 +19,6 @@ from gemsql.bindings.duckdb import scalar
 from gemsql.matching.boxes import DIMENSIONS
 from gemsql.matching.cascade import Cascade
 
-FOUND = "CREATE OR REPLACE TABLE found AS SELECT l.id AS left_id, r.id AS right_id FROM "
 GEM_JOIN = FOUND + "gem_join('l', 'r')"
 PLAIN_JOIN = FOUND + "l JOIN r ON gem_match(l, r, model := 'm')"
 
@@ -119,7 +118,8 @@ def roberta(data: Path) -> None:
         ours = timed(lambda con=con: con.execute(PLAIN_JOIN), 2)
         texts = con.execute(
             """SELECT gem_serialize(l), gem_serialize(r) FROM (FROM train ORDER BY hash(left_id, right_id) LIMIT 96)
-            JOIN l ON l.id = left_id JOIN r ON r.id = right_id ORDER BY length(gem_serialize(l)) + length(gem_serialize(r))"""
+            JOIN l ON l.id = left_id JOIN r ON r.id = right_id
+            ORDER BY length(gem_serialize(l)) + length(gem_serialize(r))"""
         ).fetchall()
 
         def score_sample(texts: list = texts) -> None:
@@ -147,9 +147,7 @@ def paired(_: Path) -> None:
 
         setattr(Cascade, name, watched)
     total = timed(lambda: one(con, "SELECT sum(gem_score(l, r, model := 'm')) FROM pairs"))
-    print(
-        f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.0%} outside models and features"
-    )
+    print(f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.0%} outside the model")
 
 
 def cold(_: Path) -> None:
@@ -165,9 +163,8 @@ def cold(_: Path) -> None:
         ("one gem_match", match),
     ):
         script = f"import gemsql; gemsql.connect(models={str(MODELS)!r}).execute({query!r}).fetchall()"
-        print(
-            f"{title}, from a cold process: {timed(lambda s=script: subprocess.run([sys.executable, '-c', s], check=True), 3):.2f} s"
-        )
+        seconds = timed(lambda script=script: subprocess.run([sys.executable, "-c", script], check=True), 3)
+        print(f"{title}, from a cold process: {seconds:.2f} s")
 
 
 PARTS = {part.__name__: part for part in (splink, dedupe, scale, plain, roberta, paired, cold)}

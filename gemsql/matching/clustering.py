@@ -33,4 +33,5 @@ def cluster(a: np.ndarray, b: np.ndarray, scores: np.ndarray, records: int, thre
         labels, a, b = target[labels], target[a], target[b]
         apart = a != b
         keys, group = np.unique(pair_keys(a[apart], b[apart]), return_inverse=True)
-        (a, b), totals, listed = split_keys(keys), np.bincount(group, totals[apart]), np.bincount(group, listed[apart])
+        a, b = split_keys(keys)
+        totals, listed = (np.bincount(group, values[apart]).astype(np.float64) for values in (totals, listed))

@@ -66,10 +66,17 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
             values = _values_at(leaf, pair[side])
             for other in tables[-1 - side].leaves:
                 theirs = _values_at(other, pair[1 - side])
-                agreed = pc.equal(values, theirs).true_count - pc.equal(values[1:], theirs[:-1]).true_count
+                agreed = _mentions(values, theirs) - _mentions(values[1:], theirs[:-1])
                 if agreed > MIN_AGREEMENT * len(values):
                     cleared |= {folded(leaf.path), folded(other.path)}
     return cleared
+
+
+def _mentions(values: pa.Array, texts: pa.Array) -> int:
+    """How many of `texts` are their value, or hold it as a word, as a description holds an order number."""
+    words = pc.utf8_split_whitespace(texts)
+    is_word = pc.equal(words.flatten(), values.take(pc.list_parent_indices(words)))
+    return int(max(pc.equal(values, texts).true_count, is_word.true_count))
 
 
 def _likeliest_rows(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:

@@ -117,7 +117,7 @@ def _compare(
             found[1, field] += square * (kind != PAIR)
             remaining = holders[slot]
             while remaining:
-                between[trailing_zeros(remaining), field] += square
+                between[trailing_zeros(remaining), field] += square  # type: ignore[call-arg]
                 remaining &= remaining - 1
         for token in range(offsets_a[a], offsets_a[a + 1]):
             kind, weight = ids_a[token] & 3, np.int64(weights_a[token])

@@ -1,7 +1,7 @@
 """Finds the records that share rare tokens, without looking at every pair."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -126,10 +126,10 @@ def _sign(
                 lightest, taken = weight, taken + histogram[weight]
         squares, limit = 1, count + MAX_SIGNATURES
         for token in range(offsets[row], offsets[row + 1]):
-            weight = np.int64(weights[token])
-            keep = (weight >= lightest) & (tags[token] < REPEAT) & (count < limit)
-            kept_ids[count], kept_weights[count] = ids[token], weight
-            squares += keep * weight * weight
+            own: Any = np.int64(weights[token])
+            keep = (own >= lightest) & (tags[token] < REPEAT) & (count < limit)
+            kept_ids[count], kept_weights[count] = ids[token], own
+            squares += keep * own * own
             count += keep
         kept_offsets[row + 1], norms[row] = count, np.sqrt(squares)
     return kept_offsets, kept_ids[:count].copy(), kept_weights[:count].copy(), norms
@@ -150,7 +150,7 @@ def _overlaps(
             keys[:size] = 0
             for token in range(offsets_a[a], offsets_a[a + 1]):
                 keys[find_slot(keys, size, ids_a[token])] = ids_a[token]
-        shared = 0
+        shared: Any = 0
         for token in range(offsets_b[b], offsets_b[b + 1]):
             if keys[find_slot(keys, size, ids_b[token])] != 0:
                 shared += np.int64(weights_b[token]) ** 2

@@ -45,6 +45,8 @@ class TableModel:
         alone, own = score_pairs(encoded, self.comparison, a, b, np.stack([self.pair, own_part]))
         rivals = rival_features(a, b, alone, self.sharing)
         logits = own + linear(self.rival[self.comparison.width :], rivals)
+        if (forest := self.forest) is None:
+            return alone, logits
 
         def tree_logits(places: np.ndarray) -> np.ndarray:
             def chunk(part: slice) -> np.ndarray:
@@ -53,7 +55,7 @@ class TableModel:
 
             return np.concatenate(in_chunks(chunk, len(places), 4096))
 
-        return alone, logits if (forest := self.forest) is None else with_trees(logits, tree_logits)
+        return alone, with_trees(logits, tree_logits)
 
 
 def among_rivals(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tuple[float, float]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Records as hashed tokens, each weighed by how rare it is."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -110,7 +110,7 @@ def table_size(tokens: int) -> int:
 @inlined
 def find_slot(keys: np.ndarray, size: int, token: int) -> int:
     """Where `token` is, or the free slot where it belongs. No id is 0."""
-    slot = np.int64(token >> 8) & (size - 1)
+    slot: Any = np.int64(token >> 8) & (size - 1)
     while keys[slot] != token and keys[slot] != 0:
         slot = (slot + 1) & (size - 1)
     return slot
@@ -190,7 +190,7 @@ def _cell_tokens(text: np.ndarray, start: int, end: int, previous: np.ndarray, o
         while position < end and text[position] != SPACE:
             lead = np.int64(text[position])
             width = 1 if lead < 0xC0 else 2 if lead < 0xE0 else 3 if lead < 0xF0 else 4
-            character = lead
+            character: Any = lead
             for extra in range(1, width):
                 character = character << 8 | text[position + extra]
             stands_alone = character >= 0xE2BA80 or 0xE0B880 <= character < 0xE0BC80

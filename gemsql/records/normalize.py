@@ -1,5 +1,7 @@
 """One spelling for each value: lower case, no accents, single spaces, plain numbers, no placeholders."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -61,7 +63,7 @@ def append_normalized(
         first = ends[cell] + (ends[cell] > starts[cell])
         end, has_content, code = first, False, 0
         for position in range(offsets[value], offsets[value + 1]):
-            byte = np.int64(source[position])
+            byte: Any = np.int64(source[position])
             if 65 <= byte <= 90:
                 byte += 32
             elif byte <= SPACE:

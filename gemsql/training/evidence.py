@@ -108,10 +108,9 @@ def train_evidence(corpus: Corpus, labels: Labels, recipe: Recipe, seed: int) ->
 
     lessons = Lessons(a, b, _look_up(bench, taught, keys), weights, is_labelled, folds, held_out)
     if models:
-        cascade = replace(cascade, evidence=export_trees(models), calibration=_calibration(lessons))
-        check_export(
-            cascade.evidence.logits(features), tree_logits(np.mean([m.predict(features) for m in models], axis=0))
-        )
+        forest, trained = export_trees(models), np.mean([model.predict(features) for model in models], axis=0)
+        check_export(forest.logits(features), tree_logits(trained))
+        cascade = replace(cascade, evidence=forest, calibration=_calibration(lessons))
     rows = int(min(corpus.left_count, bench.focus.sum()))
     return Evidence(cascade, prepared, teacher.export(), lessons, table_held_out, matches, rows)
 

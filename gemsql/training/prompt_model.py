@@ -74,12 +74,14 @@ class PromptModel(nn.Module):
         self.marks = nn.Embedding(SHARED_WORD + 1, width) if recipe.mark_shared else None
         if self.marks is not None:
             nn.init.normal_(self.marks.weight, std=0.01)
+        self.match_words, self.mismatch_words = len(recipe.match_words), len(recipe.mismatch_words)
         if not recipe.prompt_tuning:
-            self.match_words, self.head = 1, nn.Sequential(nn.Linear(self.encoder.config.hidden_size, 2))
+            self.match_words = self.mismatch_words = 1
+            self.head = nn.Sequential(nn.Linear(self.encoder.config.hidden_size, 2))
         else:
             # A label word of several tokens stands for their mean.
             words = [backbone.ids(word) for word in recipe.match_words + recipe.mismatch_words]
-            self.match_words, self.head = len(recipe.match_words), _label_head(language_model, has_head, words)
+            self.head = _label_head(language_model, has_head, words)
             if recipe.continuous:
                 self.prompt = ContinuousPrompt(embeddings.detach()[_template_words(backbone, recipe)[0]])
         embeddings.requires_grad_(recipe.train_embeddings)
@@ -105,15 +107,7 @@ class PromptModel(nn.Module):
         at_blank = (states * (positions == read[:, None])[..., None]).sum(1)
         logits = self.head(at_blank).float()
         match, mismatch = logits[:, : self.match_words], logits[:, self.match_words :]
-        return (
-            match.logsumexp(1)
-            - mismatch.logsumexp(1)
-            + math.log((self.head_width - self.match_words) / self.match_words)
-        )
-
-    @property
-    def head_width(self) -> int:
-        return int(self.head[-1].out_features)
+        return match.logsumexp(1) - mismatch.logsumexp(1) + math.log(self.mismatch_words / self.match_words)
 
 
 def _label_head(language_model: Any, has_head: bool, words: list[list[int]]) -> nn.Sequential:

@@ -188,7 +188,7 @@ def test_cuda_is_never_quietly_replaced_by_the_cpu(con, store, recipe, monkeypat
         train(con, recipe(), device="cuda")
     train(con, recipe(evidence=False))
     gemsql.register(con, device="cuda")
-    with pytest.raises(duckdb.Error, match="GPU build.*onnxruntime-gpu"):
+    with pytest.raises(duckdb.Error, match=r"GPU build.*onnxruntime-gpu"):
         con.execute(SCORES).fetchall()
     monkeypatch.setattr(
         onnxruntime, "get_available_providers", lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]

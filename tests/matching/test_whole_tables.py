@@ -86,6 +86,12 @@ def test_serial_keys_and_load_times_change_nothing(con, column):
     assert joined(con) == before
 
 
+def test_a_reference_number_that_the_other_table_mentions_is_evidence(con):
+    con.execute("CREATE TABLE orders AS SELECT *, 7 * id AS reference FROM l")
+    con.execute("CREATE TABLE notes AS SELECT * REPLACE (name || ' order ' || 7 * (id - 1000) AS name) FROM flat")
+    assert joined(con, "orders", "notes") != joined(con, "orders", "notes", ", ignore := ['reference']")
+
+
 def test_a_timestamp_that_matches_agree_on_is_evidence(con):
     for table in ("l", "flat"):
         at = "TIMESTAMP '2026-01-01' + to_seconds(hash(id % 1000) % 9999999)"

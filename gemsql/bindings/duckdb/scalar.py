@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import ChunkedArray as Column
 
 from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.values import checked_threshold, constant, distinct_rows, fields_of, record_values
@@ -16,8 +17,6 @@ from gemsql.matching.model import Model
 from gemsql.records.leaves import rows_of
 from gemsql.records.serialize import serialize_json
 from gemsql.records.table import Records
-
-Column = pa.ChunkedArray
 
 
 @dataclass

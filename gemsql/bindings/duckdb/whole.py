@@ -1,8 +1,11 @@
 """gem_join and gem_dedupe."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import ChunkedArray as Column
 
 from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.jobs import table_of
@@ -13,10 +16,9 @@ from gemsql.matching.columns import without_named
 from gemsql.matching.whole_tables import CARDINALITIES, dedupe_table, join_tables
 from gemsql.records.leaves import rows_of
 
-Column = pa.ChunkedArray
 
-
-def _read(table: Column) -> tuple[np.ndarray, np.ndarray, pa.Array]:
+def _read(table: Column) -> tuple[Any, ...]:
+    """Row numbers, hashes and rows."""
     numbers, hashes, packed = fields_of(table_of(table))
     return numbers.to_numpy(), hashes.to_numpy(), record_values(packed)
 
@@ -31,7 +33,7 @@ def join(database: Database, left: Column, right: Column, options: Column) -> pa
     threshold, cardinality = checked_threshold(given["threshold"]), (given["cardinality"] or "auto").lower()
     if cardinality not in CARDINALITIES:
         raise GemsqlError(f"Unknown cardinality {given['cardinality']!r}. Use one of: {', '.join(CARDINALITIES)}.")
-    numbers, hashes, values = zip(_read(left), _read(right), strict=True)
+    numbers, hashes, values = zip(*map(_read, (left, right)), strict=True)
     tables = without_named([rows_of(side) for side in values], [None, None], given["ignore"] or [])
     model, swapped = None, False
     if given["model"] is not None:
