@@ -86,7 +86,6 @@ def main():
         "spark.driver.memory": "3g",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-        "spark.sql.shuffle.partitions": "8",
     }
     spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
     print("| Job | Rows | DuckDB | Spark | Same rows |\n| --- | --- | --- | --- | --- |")
