@@ -15,8 +15,7 @@ from duckdb import DuckDBPyConnection
 from people import two_tables
 
 import gemsql
-from gemsql.bindings.duckdb import scalar
-from gemsql.matching.boxes import DIMENSIONS
+from gemsql.matching.boxes import DIMENSIONS, BoxJoin
 from gemsql.matching.cascade import Cascade
 
 GEM_JOIN = FOUND + "gem_join('l', 'r')"
@@ -70,8 +69,8 @@ def scale(_: Path) -> None:
 
 def plain(_: Path) -> None:
     gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m")
-    decide, reached = scalar.decide, []
-    scalar.decide = lambda database, *columns: reached.append(len(columns[0])) or decide(database, *columns)
+    recall, reached = BoxJoin.recall, []
+    BoxJoin.recall = lambda join, left, right: reached.append(len(left)) or recall(join, left, right)
     for rows in (10_000, 30_000, 100_000):
         con = generated(rows, clustered=0.1)
         reached.clear()

@@ -6,14 +6,18 @@ CREATE OR REPLACE TEMP MACRO _gem_record(x) AS
 CREATE OR REPLACE TEMP MACRO _gem_key(x) AS CASE WHEN x IS NOT NULL THEN unhex(md5(to_json(x))) END;
 
 -- What chooses the model. It holds the arguments' types and not their values, so it belongs to neither join side.
-CREATE OR REPLACE TEMP MACRO _gem_call(x, y, model_name, cut, query_name := NULL) AS
+CREATE OR REPLACE TEMP MACRO _gem_call(x, y, model_name, cut, join_name := NULL) AS
     struct_pack(
-        transaction := txid_current(), query := query_name::VARCHAR, model := model_name::VARCHAR, threshold := cut::DOUBLE,
+        transaction := txid_current(), name := join_name::VARCHAR, model := model_name::VARCHAR, threshold := cut::DOUBLE,
         types := [typeof(x), typeof(y)], a := cast_to_type(NULL, [x]), b := cast_to_type(NULL, [y])
     );
 
 -- Only gem_match names its query. That makes an expression volatile, so that WHERE cannot use its alias.
-CREATE OR REPLACE TEMP MACRO _gem_join_call(x, y, model_name, cut) AS _gem_call(x, y, model_name, cut, _gem_query());
+CREATE OR REPLACE TEMP MACRO _gem_join_name(x, y, model_name, cut) AS
+    concat(_gem_query(), ' ', model_name, ' ', cut, ' ', md5(typeof(x)), md5(typeof(y)));
+
+CREATE OR REPLACE TEMP MACRO _gem_join_call(x, y, model_name, cut) AS
+    _gem_call(x, y, model_name, cut, _gem_join_name(x, y, model_name, cut));
 
 -- Whether the boxes of x and y overlap in one dimension: each one's low corner is not above the other's high one.
 CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension) AS

@@ -32,15 +32,18 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
+ENCODER_FILES = TOKENIZER_FILE, NETWORK_FILE = "tokenizer.json", "onnx/model_quantized.onnx"
+
+
 class Encoder:
     def __init__(self, model: str) -> None:
         import onnx
         from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(model_file(model, "tokenizer.json")))
+        self._tokenizer = Tokenizer.from_file(str(model_file(model, TOKENIZER_FILE)))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_PIECES)
-        self._path = model_file(model, "onnx/model_quantized.onnx")
+        self._path = model_file(model, NETWORK_FILE)
         tables = (weights for weights in onnx.load(self._path).graph.initializer if len(weights.dims) == 2)
         pieces = onnx.numpy_helper.to_array(max(tables, key=lambda weights: weights.dims[0])).astype(np.float32)
         # Centring and scaling also undo the quantization, which is affine.

@@ -19,7 +19,8 @@ from gemsql.matching.index import Index
 from gemsql.records.table import Records
 from gemsql.runtime.kernels import kernel
 
-DIMENSIONS = 4
+# udfs/gem_match.sql compares this many.
+DIMENSIONS = 6
 # Rows are searched for this many at a time, so that a flood of candidates is refused before it fills memory.
 ROWS_AT_ONCE = 512
 FREE_CANDIDATES, MAX_CANDIDATES_PER_ROW = 20_000_000, 2_000
@@ -64,8 +65,7 @@ class BoxJoin:
         self._sides = _Side(), _Side()
         self._matches: set[int] = set()
         self._lock = threading.Lock()
-        self._random = np.random.default_rng(0)
-        # Without a gate nothing can be indexed. Nor is there any need once rows come already paired.
+        # Without a gate nothing can be indexed.
         self._is_indexing = cascade.gate.floor > 0
 
     def corners(self, side: int, keys: list[bytes], read: Callable[[np.ndarray], Records]) -> np.ndarray:
@@ -82,26 +82,30 @@ class BoxJoin:
             corners[numbers >= 0] = own.boxes[numbers[numbers >= 0], :2]
             return corners
 
-    def recall(self, left_keys: list[bytes], right_keys: list[bytes]) -> tuple[np.ndarray, np.ndarray]:
-        """For each pair, whether its answer is known, and that answer."""
-        with self._lock:
-            a, b = self._sides[0].find(left_keys), self._sides[1].find(right_keys)
-            is_known = (a >= 0) & (b >= 0)
-            self._is_indexing &= bool(is_known.all())
-            return is_known, np.fromiter(map(self._matches.__contains__, (a << 32 | b).tolist()), bool, len(a))
+    def recall(self, left_keys: list[bytes], right_keys: list[bytes]) -> list[bool | None]:
+        """Whether each pair matches, or None if either row has no box. It takes no lock: see `_add`."""
+        numbers = zip(
+            map(self._sides[0].numbers.get, left_keys), map(self._sides[1].numbers.get, right_keys), strict=True
+        )
+        return [None if a is None or b is None else a << 32 | b in self._matches for a, b in numbers]
+
+    def stop_indexing(self) -> None:
+        """For rows that come already paired. From now on a new row gets the widest box, which is always right."""
+        self._is_indexing = False
 
     def _add(self, side: int, keys: list[bytes], new: Prepared) -> None:
         own, other = self._sides[side], self._sides[1 - side]
         first = len(own.numbers)
         rows, partners = self._matches_of(side, new)
         own.add(new)
-        own.numbers.update(zip(keys, range(first, first + len(keys)), strict=True))
         left, right = (partners, rows + first) if side else (rows + first, partners)
         self._matches.update((left << 32 | right).tolist())
+        # Only after its matches may `recall` find a row.
+        own.numbers.update(zip(keys, range(first, first + len(keys)), strict=True))
 
         unmatched = np.setdiff1d(np.arange(len(new)), rows)
         neighbours, overlap = self._earlier_neighbours(own, new, first, unmatched)
-        noise = self._random.random((len(unmatched), DIMENSIONS)) - 0.5
+        noise = np.random.default_rng([side, first]).random((len(unmatched), DIMENSIONS)) - 0.5
         boxes = own.boxes[first : first + len(new)]
         boxes[:, 0], boxes[:, 1] = np.inf, -np.inf
         points = other.boxes[partners, 2]

@@ -19,7 +19,7 @@ RIVAL_FEATURES = 10
 RIVAL_UNIT = 5
 # The trees are asked only about pairs that the linear model puts within this of even.
 TREE_BAND = 7.0
-TREE_SHARE = 0.6
+TREE_SHARE = 0.75
 # A record whose every field is spelled this much like a matched record's is a copy of it, not a rival,
 COPY_SPELLING = 0.85
 # provided that its own log-odds are this share of the other's.

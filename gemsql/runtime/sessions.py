@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +16,8 @@ CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 SWAP_RUNTIME = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onnxruntime-gpu[cuda,cudnn]"'
 
 
-def check_device(device: str) -> str:
+def check_device(device: str | None) -> str:
+    device = device or os.environ.get("GEMSQL_DEVICE") or "auto"
     if device not in DEVICES:
         raise GemsqlError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
     return device

@@ -21,6 +21,10 @@ _OUR_FILE = re.compile(r"[0-9a-f]{12}-[\w.]+")
 _RETRAIN = "Train it again, or restore the folder from a backup."
 
 
+def resolve_store(models: str | os.PathLike[str] | None, beside: Path = Path()) -> Path:
+    return Path(models or os.environ.get("GEMSQL_MODELS") or beside / "gem_models").expanduser().resolve()
+
+
 def folder_of(store: Path, name: str) -> Path:
     if not _NAME.fullmatch(name):
         raise GemsqlError(f"{name!r} cannot name a model. Use up to 100 letters, digits, '_', '-' and '.'.")

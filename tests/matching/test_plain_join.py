@@ -11,7 +11,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.bindings.duckdb import scalar
 from gemsql.matching import boxes
 
 SHAPES = [
@@ -100,8 +99,8 @@ def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):
         copies = [shops.noisy(shop, rng) for shop in originals for _ in range(3)]
         rng.shuffle(copies)
         con.register("_rows", pa.Table.from_pylist(copies)).execute(f"CREATE TABLE {name} AS FROM _rows")
-    reached, decide = [], scalar.decide
-    monkeypatch.setattr(scalar, "decide", lambda db, *columns: reached.append(len(columns[0])) or decide(db, *columns))
+    reached, recall = [], boxes.BoxJoin.recall
+    monkeypatch.setattr(boxes.BoxJoin, "recall", lambda join, a, b: reached.append(len(a)) or recall(join, a, b))
     found = rows(con, f"SELECT count(*) FROM big_l a JOIN big_r b ON {match('same', 0.5)}")[0][0]
     assert 12_000 < found <= sum(reached) < 4 * found
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from gemsql.bindings.duckdb.database import Database
 from gemsql.runtime.sessions import check_device
+from gemsql.runtime.store import resolve_store
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -48,7 +49,7 @@ def register(
     with _lock:
         database = _find(con) or _add(con)
         if models is not None:
-            database.models = Path(models).expanduser().resolve()
+            database.models = resolve_store(models)
         if device is not None:
             database.device = check_device(device)
     con.execute(_macros())
@@ -71,7 +72,7 @@ def _find(con: DuckDBPyConnection) -> Database | None:
 
 def _add(con: DuckDBPyConnection) -> Database:
     token = uuid.uuid4().hex
-    database = _databases[token] = Database(_default_store(con), check_device(os.environ.get("GEMSQL_DEVICE", "auto")))
+    database = _databases[token] = Database(_default_store(con), check_device(None))
     create: Any = con.create_function
     for module in UDF_MODULES:
         for udf in import_module(module).udfs(database):
@@ -84,10 +85,8 @@ def _add(con: DuckDBPyConnection) -> Database:
 
 
 def _default_store(con: DuckDBPyConnection) -> Path:
-    if chosen := os.environ.get("GEMSQL_MODELS"):
-        return Path(chosen).expanduser().resolve()
     file = con.execute("SELECT path FROM duckdb_databases() WHERE database_name = current_database()").fetchall()[0][0]
-    return (Path(file).parent if file and Path(file).is_file() else Path.cwd()).resolve() / "gem_models"
+    return resolve_store(None, Path(file).parent if file and Path(file).is_file() else Path())
 
 
 @cache

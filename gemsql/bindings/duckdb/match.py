@@ -1,5 +1,6 @@
 """The UDFs behind the matching macros. Their code is imported when first called, so registering stays quick."""
 
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -12,15 +13,21 @@ FIELD = (
 EXPLANATION = f"STRUCT(score DOUBLE, is_match BOOLEAN, stage VARCHAR, fields {FIELD}[])"
 
 
+@cache
+def _function(module: str, name: str) -> Any:
+    return getattr(import_module(f"{__package__}.{module}"), name)
+
+
 def udfs(database: Database) -> list[Udf]:
     def late(module: str, name: str, returns: str) -> Udf:
         def call(*columns: Any) -> Any:
-            return getattr(import_module(f"{__package__}.{module}"), name)(database, *columns)
+            return _function(module, name)(database, *columns)
 
         return Udf(f"_gem_{name}", call, returns)
 
     return [
         late("scalar", "score", "DOUBLE"),
+        late("scalar", "recall", "BOOLEAN"),
         late("scalar", "decide", "BOOLEAN"),
         late("scalar", "edge", "DOUBLE"),
         late("scalar", "zero", "TINYINT"),

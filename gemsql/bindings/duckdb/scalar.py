@@ -47,7 +47,7 @@ class _Call:
 
 def _call(database: Database, description: Column) -> _Call:
     given = dict(zip((field.name for field in description.type), fields_of(description), strict=True))
-    query, types = given["query"][0].as_py(), given["types"][0].as_py()
+    join_name, types = given["name"][0].as_py(), given["types"][0].as_py()
     name, threshold = constant(given["model"], "model"), checked_threshold(constant(given["threshold"], "threshold"))
     chosen, key = database.chosen(given["transaction"][0].as_py()), (name, *types)
     if key not in chosen:
@@ -58,11 +58,13 @@ def _call(database: Database, description: Column) -> _Call:
         chosen.setdefault(key, (chosen.setdefault(found.name, found), swapped))
     model, swapped = chosen[key]
 
-    def create() -> _Call:
-        cut = threshold or model.threshold
-        return _Call(model, swapped, cut, BoxJoin(model.cascade, cut))
+    cut = threshold or model.threshold
+    call = _Call(model, swapped, cut, BoxJoin(model.cascade, cut))
+    return call if join_name is None else _joins(database, join_name).setdefault(join_name, call)
 
-    return create() if query is None else database.queries.get(query, ("gem_match", threshold, *key), create)
+
+def _joins(database: Database, join_name: str) -> dict[str, _Call]:
+    return database.queries.get(join_name.partition(" ")[0], "gem_match", dict)
 
 
 def _has_null(a_keys: Column, b_keys: Column) -> np.ndarray:
@@ -73,14 +75,21 @@ def score(database: Database, description: Column, *columns: Column) -> pa.Array
     return pa.array(_call(database, description).scores(*columns), mask=_has_null(*columns[::2]))
 
 
+def recall(database: Database, names: Column, a_keys: Column, b_keys: Column) -> pa.Array:
+    """The index's answer, or NULL for a pair that it has not seen."""
+    name = names[0].as_py()
+    call = _joins(database, name).get(name)
+    if call is None or (len(names) > 1 and len(names.unique()) > 1):
+        return pa.nulls(len(names), pa.bool_())
+    keys = a_keys.to_pylist(), b_keys.to_pylist()
+    return pa.array(call.join.recall(*keys[:: -1 if call.swapped else 1]), pa.bool_())
+
+
 def decide(database: Database, description: Column, *columns: Column) -> pa.Array:
     call, has_null = _call(database, description), _has_null(*columns[::2])
-    keys = [column.filter(~has_null).to_pylist() for column in columns[::2]]
-    is_known, is_match = np.ones(len(has_null), bool), np.zeros(len(has_null), bool)
-    is_known[~has_null], is_match[~has_null] = call.join.recall(*keys[:: -1 if call.swapped else 1])
-    if not is_known.all():
-        is_match[~is_known] = call.scores(*(column.filter(~is_known) for column in columns)) >= call.threshold
-    return pa.array(is_match, mask=has_null)
+    if not has_null.all():
+        call.join.stop_indexing()
+    return pa.array(call.scores(*columns) >= call.threshold, mask=has_null)
 
 
 def edge(database: Database, description: Column, which: Column, keys: Column, packed: Column) -> pa.Array:

@@ -2,7 +2,6 @@
 
 import os
 from functools import partial
-from pathlib import Path
 
 import pyarrow as pa
 from pyspark.sql import DataFrame
@@ -16,6 +15,7 @@ from gemsql.matching.cascade import Cascade
 from gemsql.matching.catalog import find_model
 from gemsql.matching.model import load_model
 from gemsql.runtime.sessions import check_device
+from gemsql.runtime.store import resolve_store
 
 # Spark's JSON would stop at milliseconds, and give two records one key.
 _EXACT_TIMES = {
@@ -40,8 +40,8 @@ def join(
     check_frame(left, "left table")
     check_frame(right, "right table")
     checked_threshold(threshold)
-    device = check_device(device or os.environ.get("GEMSQL_DEVICE", "auto"))
-    store = Path(models or os.environ.get("GEMSQL_MODELS") or "gem_models").expanduser().resolve()
+    device = check_device(device)
+    store = resolve_store(models)
     left_shape, right_shape = (frozenset(map(str.casefold, frame.columns)) for frame in (left, right))
     found, swapped = find_model(store, model, left_shape, right_shape, device)
     # A copy that has never run holds no ONNX session, so it can travel with the tasks.

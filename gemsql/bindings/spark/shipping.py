@@ -10,10 +10,8 @@ from filelock import FileLock
 from pyspark import SparkFiles
 
 from gemsql.enrichment import Extractor
-from gemsql.enrichment.vectors import chosen_model
+from gemsql.enrichment.vectors import ENCODER_FILES, chosen_model
 from gemsql.runtime.hub import model_file
-
-ENCODER_FILES = ("tokenizer.json", "onnx/model_quantized.onnx")
 
 
 class Parcel:
