@@ -11,6 +11,7 @@ from gemsql.matching.encoded import Encoded, encode
 from gemsql.records.layout import Layout
 from gemsql.records.leaves import Rows
 from gemsql.records.table import Records
+from gemsql.runtime.kernels import on_each
 
 SURVEYED_RECORDS = 12_000
 
@@ -65,13 +66,10 @@ class Corpus:
 
 
 def build_corpus(layout: Layout, tables: Sequence[Rows]) -> Corpus:
-    parts: list[Records] = []
-    record_of = []
-    for side, rows in enumerate(tables):
-        records, numbers = distinct_records(layout.records(side, rows))
-        record_of.append(np.where(numbers < 0, -1, numbers + sum(map(len, parts))))
-        parts.append(records)
-    return Corpus(layout, encode(Records.concatenate(parts)), tuple(record_of), len(parts[0]))
+    sides = on_each(lambda side: distinct_records(layout.records(side, tables[side])), range(len(tables)))
+    parts, left_count = [records for records, _ in sides], len(sides[0][0])
+    record_of = tuple(np.where(numbers < 0, -1, numbers + side * left_count) for side, (_, numbers) in enumerate(sides))
+    return Corpus(layout, encode(Records.concatenate(parts)), record_of, left_count)
 
 
 def distinct_records(records: Records) -> tuple[Records, np.ndarray]:

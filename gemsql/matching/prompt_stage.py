@@ -11,7 +11,7 @@ from gemsql.matching.prompt_input import Sequences, Template, build_sequences
 from gemsql.matching.tokens import Frequencies
 from gemsql.records.leaves import Path
 from gemsql.records.table import Records
-from gemsql.runtime.kernels import in_chunks
+from gemsql.runtime.kernels import on_each
 from gemsql.runtime.sessions import CUDA, open_session
 
 CPU_BATCH, GPU_BATCH = 8, 256
@@ -49,14 +49,11 @@ class PromptStage:
         session, logits = self._session, np.empty(len(sequences.ids))
         batches = list(sequences.batches(GPU_BATCH if CUDA in session.get_providers() else CPU_BATCH))
 
-        def run_batches(part: slice) -> None:
-            for rows in batches[part]:
-                inputs = sequences.take(rows)._asdict()
-                logits[rows] = session.run(None, {needed.name: inputs[needed.name] for needed in session.get_inputs()})[
-                    0
-                ]
+        def run_batch(rows: np.ndarray) -> None:
+            inputs = sequences.take(rows)._asdict()
+            logits[rows] = session.run(None, {needed.name: inputs[needed.name] for needed in session.get_inputs()})[0]
 
-        in_chunks(run_batches, len(batches), 1)
+        on_each(run_batch, batches)
         return logits
 
 

@@ -25,14 +25,18 @@ def cores() -> int:
 def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
     """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape."""
     chunks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
-    if len(chunks) == 1:
-        return [work(chunks[0])]
+    if len(chunks) == 1 or cores() == 1:
+        return [work(chunk) for chunk in chunks]
     pool = ThreadPoolExecutor(cores())
     try:
         return list(pool.map(work, chunks))
     finally:
         # After Ctrl-C or an error, only the running chunks are waited for.
         pool.shutdown(cancel_futures=True)
+
+
+def on_each(work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+    return in_chunks(lambda one: work(items[one.start]), len(items), 1) if len(items) else []
 
 
 def concatenate(parts: Sequence[np.ndarray]) -> np.ndarray:

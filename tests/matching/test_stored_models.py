@@ -1,6 +1,7 @@
 """Models as files: finding them, damage, and saves that stop halfway."""
 
 import errno
+import gc
 import json
 import os
 import subprocess
@@ -138,6 +139,16 @@ def test_queries_that_fail_or_stop_early_leave_no_state_behind(con):
         con.execute(f"{JOIN} LIMIT {n}").fetchone()
         fails(con, f"SELECT error('stop') FROM ({JOIN})", "stop")
     assert len(database_of(con).queries._running) == 1
+
+
+def test_a_dropped_cursor_frees_its_last_query(con):
+    cursor = gemsql.register(con.cursor())
+    cursor.execute(JOIN).fetchall()
+    running = database_of(con).queries._running
+    assert len(running) == 1
+    del cursor
+    gc.collect()
+    assert not running
 
 
 def test_querying_never_imports_torch():

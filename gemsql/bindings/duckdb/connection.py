@@ -52,6 +52,7 @@ def register(
             database.models = resolve_store(models)
         if device is not None:
             database.device = check_device(device)
+        database.watch(con, con.execute("SELECT current_connection_id()").fetchall()[0][0])
     con.execute(_macros())
     return con
 

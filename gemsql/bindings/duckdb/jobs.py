@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 State = TypeVar("State")
 
-# A closed cursor never shows a later query, so its last state is dropped by age.
+# An idle connection never shows a later query, so its last state is dropped by age.
 IDLE_SECONDS = 3600
 MAX_CONNECTIONS = 256
 
@@ -66,6 +66,11 @@ class QueryStates:
                 current.states[key] = create()
             return cast(State, current.states[key])
 
+    def forget(self, connection: str) -> None:
+        """Called by the garbage collector, perhaps while this thread holds the lock."""
+        self._running.pop(connection, None)
+        self._evicted.pop(connection, None)
+
     def _current(self, connection: str, query: str) -> _Query:
         with self._lock:
             if self._evicted.get(connection) == query:
@@ -79,5 +84,6 @@ class QueryStates:
             for idle, oldest in list(self._running.items()):
                 if len(self._running) <= MAX_CONNECTIONS and current.used - oldest.used < IDLE_SECONDS:
                     break
-                self._evicted[idle] = self._running.pop(idle).id
+                self._evicted[idle] = oldest.id
+                self._running.pop(idle, None)
             return current

@@ -15,6 +15,7 @@ from gemsql.matching.catalog import find_model, shape_of
 from gemsql.matching.columns import without_named
 from gemsql.matching.whole_tables import CARDINALITIES, dedupe_table, join_tables
 from gemsql.records.leaves import rows_of
+from gemsql.runtime.kernels import on_each
 
 
 def _read(table: Column) -> tuple[Any, ...]:
@@ -34,7 +35,7 @@ def join(database: Database, left: Column, right: Column, options: Column) -> pa
     if cardinality not in CARDINALITIES:
         raise GemsqlError(f"Unknown cardinality {given['cardinality']!r}. Use one of: {', '.join(CARDINALITIES)}.")
     numbers, hashes, values = zip(*map(_read, (left, right)), strict=True)
-    tables = without_named([rows_of(side) for side in values], [None, None], given["ignore"] or [])
+    tables = without_named(on_each(rows_of, values), [None, None], given["ignore"] or [])
     model, swapped = None, False
     if given["model"] is not None:
         shapes = shape_of(values[0].type), shape_of(values[1].type)
