@@ -80,6 +80,10 @@ def plain(_: Path) -> None:
         )
         print(f"{one(con, 'SELECT count(*) FROM found'):,} match; {peak_memory()}")
 
+    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m", recipe="instant")
+    instant = timed(lambda: con.execute(PLAIN_JOIN))
+    print(f"The same with the instant recipe: {instant:.1f} s, F1 {whole_f1(con):.1f}")
+
     con.create_function(
         "nothing", lambda a, b: pa.array(np.zeros(len(a), bool)), None, "BOOLEAN", type="arrow", null_handling="special"
     )
@@ -89,10 +93,10 @@ def plain(_: Path) -> None:
         f"A UDF that only receives every pair: {every_pair:.0f} s, from a sample; {every_pair / ours:.0f} times as long"
     )
 
-    points = ", ".join(f"random() AS p{n}" for n in range(DIMENSIONS))
+    points = ", ".join(f"(random() * 1e9)::INTEGER AS p{n}" for n in range(DIMENSIONS))
     for side in "lr":
         con.execute(f"CREATE TABLE {side}_boxes AS SELECT id * 0 AS zero, {points} FROM {side}")
-    overlap = " AND ".join(f"l.p{n} <= r.p{n} + 1e-9 AND l.p{n} + 1e-9 >= r.p{n}" for n in range(DIMENSIONS))
+    overlap = " AND ".join(f"l.p{n} <= r.p{n} + 1 AND -l.p{n} <= 1 - r.p{n}" for n in range(DIMENSIONS))
     boxes = timed(
         lambda: con.execute(
             f"SELECT count(*) FROM l_boxes l JOIN r_boxes r ON l.zero = r.zero AND {overlap}"
@@ -105,6 +109,7 @@ def roberta(data: Path) -> None:
     import torch
     import transformers
 
+    transformers.logging.set_verbosity_error()
     name = "FacebookAI/roberta-base"
     tokenizer, model = (
         transformers.AutoTokenizer.from_pretrained(name),

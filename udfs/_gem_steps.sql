@@ -19,12 +19,11 @@ CREATE OR REPLACE TEMP MACRO _gem_join_name(x, y, model_name, cut) AS
 CREATE OR REPLACE TEMP MACRO _gem_join_call(x, y, model_name, cut) AS
     _gem_call(x, y, model_name, cut, _gem_join_name(x, y, model_name, cut));
 
--- Whether the boxes of x and y overlap in one dimension: each one's low corner is not above the other's high one.
-CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension) AS
-    _gem_edge(call, [0, 0, dimension], _gem_key(x), _gem_record(x))
-        <= _gem_edge(call, [1, 1, dimension], _gem_key(y), _gem_record(y))
-    AND _gem_edge(call, [0, 1, dimension], _gem_key(x), _gem_record(x))
-        >= _gem_edge(call, [1, 0, dimension], _gem_key(y), _gem_record(y));
+-- Whether the boxes of x and y can overlap, by one test. In each dimension, test 0 is that x's low corner is not above
+-- y's high one, and test 1 is the reverse, with both negated.
+CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension, test) AS
+    _gem_edge(call, [dimension, test, 0], _gem_key(x), _gem_record(x))
+        <= _gem_edge(call, [dimension, test, 1], _gem_key(y), _gem_record(y));
 
 -- A table's rows, numbered, each as one struct.
 CREATE OR REPLACE TEMP MACRO _gem_numbered(_gem_name) AS TABLE

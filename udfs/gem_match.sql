@@ -7,9 +7,16 @@ CREATE OR REPLACE TEMP MACRO gem_match(a, b, model := NULL, threshold := NULL) A
     )
     -- Always 0 = 0, which selects the hash join. DuckDB's inequality join drops rows from SEMI and ANTI joins.
     AND _gem_zero(a IS NULL) = _gem_zero(b IS NULL)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 0)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 1)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 2)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 3)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 4)
-    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 5);
+    -- The order matters: one test rules out half of the pairs, and the two of one dimension nearly all.
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 0, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 0, 1)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 1, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 1, 1)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 2, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 2, 1)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 3, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 3, 1)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 4, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 4, 1)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 5, 0)
+    AND _gem_overlap(_gem_join_call(a, b, model, threshold), a, b, 5, 1);

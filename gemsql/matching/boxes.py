@@ -80,7 +80,8 @@ class BoxJoin:
             corners = np.empty((len(keys), 2, DIMENSIONS))
             corners[:, 0], corners[:, 1] = -np.inf, np.inf
             corners[numbers >= 0] = own.boxes[numbers[numbers >= 0], :2]
-            return corners
+        # DuckDB compares integers faster, and rounding keeps every overlap.
+        return np.rint(np.clip(corners, -1, 1) * 2**30).astype(np.int32)
 
     def recall(self, left_keys: list[bytes], right_keys: list[bytes]) -> list[bool | None]:
         """Whether each pair matches, or None if either row has no box. It takes no lock: see `_add`."""

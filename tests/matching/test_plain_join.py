@@ -1,6 +1,7 @@
 """The indexed join returns exactly the pairs that scoring every pair returns."""
 
 import random
+import re
 import threading
 
 import duckdb
@@ -90,6 +91,12 @@ def test_the_join_is_a_hash_join(con):
     ).fetchall()
     assert "HASH_JOIN" in plan[0][1]
     assert "IE_JOIN" not in plan[0][1]
+
+
+def test_the_two_tests_of_each_dimension_stay_together(con):
+    """Apart, each rules out only half of the pairs, and the join takes three times as long."""
+    plan = con.execute(f"EXPLAIN (FORMAT json) FROM l a JOIN r b ON {match('shops', 0.5)}").fetchall()[0][1]
+    assert re.findall(r"\[(\d), \d, 0\]", plan) == [str(n) for n in range(boxes.DIMENSIONS) for _ in range(2)]
 
 
 def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):

@@ -29,7 +29,7 @@ def udfs(database: Database) -> list[Udf]:
         late("scalar", "score", "DOUBLE"),
         late("scalar", "recall", "BOOLEAN"),
         late("scalar", "decide", "BOOLEAN"),
-        late("scalar", "edge", "DOUBLE"),
+        late("scalar", "edge", "INTEGER"),
         late("scalar", "zero", "TINYINT"),
         late("scalar", "explain", EXPLANATION),
         late("scalar", "serialize", "VARCHAR"),

@@ -93,9 +93,9 @@ def decide(database: Database, description: Column, *columns: Column) -> pa.Arra
 
 
 def edge(database: Database, description: Column, which: Column, keys: Column, packed: Column) -> pa.Array:
-    """One coordinate of each row's box; `which` is (argument, corner, dimension)."""
+    """One coordinate of each row's box; `which` is (dimension, test, argument). See `_gem_overlap`."""
     call = _call(database, description)
-    argument, corner, dimension = which[0].as_py()
+    dimension, test, argument = which[0].as_py()
     side = argument ^ call.swapped
     last = getattr(call.recent, f"side{side}", None)
     if last is None or not last[0].equals(keys):
@@ -104,11 +104,11 @@ def edge(database: Database, description: Column, which: Column, keys: Column, p
         found = call.join.corners(
             side, keys.drop_null().to_pylist(), lambda new: call.records(side, packed, present[new])
         )
-        corners = np.zeros((len(keys), *found.shape[1:]))
+        corners = np.zeros((len(keys), *found.shape[1:]), found.dtype)
         corners[present] = found
-        last = (keys.take(np.arange(len(keys))), corners, is_null)
+        last = (keys.take(np.arange(len(keys))), corners, is_null if is_null.any() else None)
         setattr(call.recent, f"side{side}", last)
-    return pa.array(last[1][:, corner, dimension], mask=last[2])
+    return pa.array(last[1][:, test ^ argument, dimension] * (-1 if test else 1), mask=last[2])
 
 
 def zero(_: Database, keys: Column) -> pa.Array:
