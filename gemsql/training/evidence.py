@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gemsql.matching.candidates import LARGE
 from gemsql.matching.cascade import Cascade, Gate, Prepared, length_classes
 from gemsql.matching.clustering import cluster
 from gemsql.matching.corpus import Corpus
@@ -74,14 +75,16 @@ def train_evidence(corpus: Corpus, labels: Labels, recipe: Recipe, seed: int) ->
     in_focus = bench.focus[bench.a] | bench.focus[bench.b]
     taught = _targets(bench, teacher.logits, labels)
     matches = Labels(bench.a, bench.b, taught > 0.5).take(in_focus & (taught > 0.5))
-    gate, passing_a, passing_b = choose_gate(corpus, matches.a, matches.b, seed)
+    gate, passing_a, passing_b = choose_gate(corpus, matches.a, matches.b, bench.focus, seed)
     gate = gate if recipe.gate else Gate(gate.cutoff, 0.0)
     cascade = Cascade(corpus.layout, corpus.encoded.frequencies, bench.comparison, gate, _lean(corpus))
     prepared = cascade.prepare(corpus.encoded)
 
     # Labelled pairs are hard cases. Without the ordinary pairs that pass the gate, the join would fill with them.
-    # One table's candidates are cut off inside large clusters, so there an unlisted pair is not known to differ.
-    ordinary = pair_keys(passing_a, passing_b)[: 0 if corpus.is_one_table else None]
+    # Where a record's few candidates are mostly matches, its list was cut off, and what it lacks may match too.
+    partners = np.bincount(np.append(matches.a, matches.b), minlength=len(corpus))
+    is_known = (partners[passing_a] < 2) & (partners[passing_b] < 2) if len(corpus) > LARGE else not corpus.is_one_table
+    ordinary = pair_keys(passing_a, passing_b)[np.broadcast_to(is_known, len(passing_a))]
     a, b = split_keys(sorted_unique(np.concatenate([bench.keys[in_focus], ordinary])))
     passes = cascade.passes_gate(prepared, prepared, a, b)
     keys = pair_keys(a, b)[passes]

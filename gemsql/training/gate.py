@@ -16,8 +16,10 @@ TOTAL_CANDIDATES, CANDIDATES_PER_ROW = 100_000, (5, 25)
 SAMPLE_ROWS = 1500
 
 
-def choose_gate(corpus: Corpus, a: np.ndarray, b: np.ndarray, seed: int) -> tuple[Gate, np.ndarray, np.ndarray]:
-    """The gate that lets through matches like (a, b), and a sample of all the pairs that pass it."""
+def choose_gate(
+    corpus: Corpus, a: np.ndarray, b: np.ndarray, focus: np.ndarray, seed: int
+) -> tuple[Gate, np.ndarray, np.ndarray]:
+    """The gate that lets through matches like (a, b), and all the pairs that pass it for some records of `focus`."""
     budget = float(np.clip(TOTAL_POSTINGS / len(corpus), *POSTINGS_PER_RECORD))
     cutoff = common_weight(corpus.encoded.frequencies, budget)
     signatures = sign(corpus.encoded, cutoff)
@@ -26,7 +28,7 @@ def choose_gate(corpus: Corpus, a: np.ndarray, b: np.ndarray, seed: int) -> tupl
     floor *= len(a) / (len(a) + 30) if len(a) else 1
 
     per_row = int(np.clip(TOTAL_CANDIDATES / corpus.left_count, *CANDIDATES_PER_ROW))
-    left, right, overlap, rows = _nearest(corpus, signatures, 8 * per_row, seed)
+    left, right, overlap, rows = _nearest(corpus, signatures, focus, 8 * per_row, seed)
     if len(overlap) > per_row * rows:
         floor = max(floor, np.sort(overlap)[-per_row * rows])
     floor = round(float(np.clip(floor, *FLOORS)), 4)
@@ -34,9 +36,9 @@ def choose_gate(corpus: Corpus, a: np.ndarray, b: np.ndarray, seed: int) -> tupl
 
 
 def _nearest(
-    corpus: Corpus, signatures: Signatures, best: int, seed: int
+    corpus: Corpus, signatures: Signatures, focus: np.ndarray, best: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
-    rows = np.sort(np.random.default_rng(seed).permutation(corpus.left_count)[:SAMPLE_ROWS])
+    rows = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(focus[: corpus.left_count]))[:SAMPLE_ROWS])
     start, stop = corpus.side_range(1)
     left, right, overlap = Index(signatures, np.arange(start, stop)).search(signatures, rows, best=best)
     others = left != right + start

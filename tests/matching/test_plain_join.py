@@ -68,6 +68,21 @@ def test_the_join_finds_the_true_pairs_on_rows_that_training_never_saw(con):
     assert shops.f1(rows(con, "SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r)"), truth) > 0.95
 
 
+def test_training_on_a_sample_of_large_tables_keeps_their_matches(con, monkeypatch):
+    monkeypatch.setattr("gemsql.matching.supervised.SURVEYED_RECORDS", 100)
+    monkeypatch.setattr("gemsql.matching.candidates.TOTAL_CANDIDATES", 1)
+    truth = shops.load(con, rows=2000)
+    gemsql.train(con, "l", "r", name="shops", recipe="instant")
+    assert shops.f1(rows(con, "SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r)"), truth) > 0.97
+
+
+def test_large_tables_are_settled_first_and_searched_again(con, monkeypatch):
+    for name, value in (("candidates.LARGE", 0), ("corpus.LARGE", 0), ("corpus.SURVEYED_RECORDS", 400)):
+        monkeypatch.setattr(f"gemsql.matching.{name}", value)
+    truth = shops.load(con, rows=1500)
+    assert shops.f1(rows(con, "SELECT l.id, r.id FROM gem_join('l', 'r')"), truth) > 0.98
+
+
 def test_a_prepared_statement_sees_new_rows_and_thresholds(con):
     con.execute(f"PREPARE pairs AS SELECT a.id, b.id FROM l a JOIN r b ON {match('shops', '$1')}")
     for seed, threshold in enumerate((0.5, 0.002, 0.9)):
