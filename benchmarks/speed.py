@@ -68,7 +68,7 @@ def scale(_: Path) -> None:
 
 
 def plain(_: Path) -> None:
-    gemsql.train(generated(100_000, clustered=0.1), "l", "r", name="m")
+    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m")
     recall, reached = BoxJoin.recall, []
     BoxJoin.recall = lambda join, left, right: reached.append(len(left)) or recall(join, left, right)
     for rows in (10_000, 30_000, 100_000):
@@ -80,7 +80,7 @@ def plain(_: Path) -> None:
         )
         print(f"{one(con, 'SELECT count(*) FROM found'):,} match; {peak_memory()}")
 
-    gemsql.train(con, "l", "r", name="m", recipe="instant")
+    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m", recipe="instant")
     instant = timed(lambda: con.execute(PLAIN_JOIN))
     print(f"The same with the instant recipe: {instant:.1f} s, F1 {whole_f1(con):.1f}")
 

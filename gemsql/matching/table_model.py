@@ -20,10 +20,8 @@ RIVAL_UNIT = 5
 # The trees are asked only about pairs that the linear model puts within this of even.
 TREE_BAND = 7.0
 TREE_SHARE = 0.75
-# A record whose every field is spelled this much like a matched record's is a copy of it, not a rival,
+# A record whose every field is spelled this much like a matched record's is a copy of it, not a rival.
 COPY_SPELLING = 0.85
-# provided that its own log-odds are this share of the other's.
-COPY_EVIDENCE = 0.3
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def rival_features(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tu
 
 
 def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """An unmatched near copy of a matched record shares its partner."""
+    """An unmatched near copy of a matched record shares its partner, if that pair would match on its own."""
     a, b = corpus.candidates
     winners = np.flatnonzero(logits > 0)
     winners = winners[np.argsort(logits[winners], kind="stable")]
@@ -100,7 +98,6 @@ def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.nda
     logits = logits.copy()
     for own, other in ((a, b), (b, a)):
         second = np.flatnonzero((won[own] >= 0) & (won[other] < 0) & (alone > 0))
-        second = second[alone[second] > COPY_EVIDENCE * alone[won[own[second]]]]
         first = won[own[second]]
         is_copy = _are_copies(corpus, other[second], other[first])
         logits[second[is_copy]] = np.minimum(alone[second], logits[first])[is_copy]

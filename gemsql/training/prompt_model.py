@@ -97,7 +97,9 @@ class PromptModel(nn.Module):
     def forward(self, ids: Tensor, segments: Tensor, shared: Tensor, lengths: Tensor, read: Tensor) -> Tensor:
         vectors = self.encoder.get_input_embeddings()(ids.clamp(min=0))
         if self.prompt is not None:
-            vectors = torch.where((ids < 0)[..., None], self.prompt()[(-1 - ids).clamp(min=0)], vectors)
+            # Plain indexing would add up its gradients in an order that varies with the threads.
+            prompt = nn.functional.embedding((-1 - ids).clamp(min=0), self.prompt())
+            vectors = torch.where((ids < 0)[..., None], prompt, vectors)
         if self.marks is not None:
             vectors = vectors + self.marks(shared)
         positions = torch.ones_like(ids).cumsum(1) - 1
