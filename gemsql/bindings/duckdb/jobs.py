@@ -42,6 +42,14 @@ def table_of(rows: pa.ChunkedArray) -> pa.StructArray:
     return rows.chunk(0).slice(0, 1).flatten()
 
 
+def one_list(**columns: Any) -> pa.Array:
+    """A table as one value, for the macro to unnest."""
+    import pyarrow as pa
+
+    rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
+    return pa.ListArray.from_arrays([0, len(rows)], rows)
+
+
 @dataclass
 class _Query:
     id: str

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from pyarrow import ChunkedArray as Column
 
 from gemsql.bindings.duckdb.database import Database
-from gemsql.bindings.duckdb.jobs import table_of
+from gemsql.bindings.duckdb.jobs import one_list, table_of
 from gemsql.bindings.duckdb.values import checked_threshold, fields_of, record_values
 from gemsql.errors import GemsqlError
 from gemsql.matching.catalog import find_model, shape_of
@@ -22,11 +22,6 @@ def _read(table: Column) -> tuple[Any, ...]:
     """Row numbers, hashes and rows."""
     numbers, hashes, packed = fields_of(table_of(table))
     return numbers.to_numpy(), hashes.to_numpy(), record_values(packed)
-
-
-def _one_list(**columns: np.ndarray) -> pa.Array:
-    rows = pa.StructArray.from_arrays(list(map(pa.array, columns.values())), list(columns))
-    return pa.ListArray.from_arrays([0, len(rows)], rows)
 
 
 def join(database: Database, left: Column, right: Column, options: Column) -> pa.Array:
@@ -44,7 +39,7 @@ def join(database: Database, left: Column, right: Column, options: Column) -> pa
     if exclusive and swapped:
         exclusive = exclusive[1], exclusive[0]
     *rows, scores = join_tables(tables[::step], hashes[::step], model, threshold, exclusive)
-    return _one_list(l=numbers[0][rows[::step][0]], r=numbers[1][rows[::step][1]], score=scores)
+    return one_list(l=numbers[0][rows[::step][0]], r=numbers[1][rows[::step][1]], score=scores)
 
 
 def dedupe(database: Database, table: Column, options: Column) -> pa.Array:
@@ -73,7 +68,7 @@ def dedupe(database: Database, table: Column, options: Column) -> pa.Array:
     # Rows that stand alone are numbered after the clusters, by their content.
     alone = np.flatnonzero(labels < 0)
     labels[alone[np.argsort(hashes[alone])]] = labels.max(initial=0) + 1 + np.arange(len(alone))
-    return _one_list(n=numbers, cluster=np.unique(labels, return_inverse=True)[1] + 1)
+    return one_list(n=numbers, cluster=np.unique(labels, return_inverse=True)[1] + 1)
 
 
 def _check_key(name: str, keys: pa.Array, labels: np.ndarray) -> None:
