@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -33,6 +34,11 @@ class Column:
     type: pa.DataType  # of one value, also in a list
     is_list: bool
     wanted: bool  # The others are learned all the same, so that their values are not taken for these.
+
+    @property
+    def label(self) -> str:
+        """The name as words: 'sideEffects' and 'side_effects' both become 'side effects'."""
+        return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", self.name).strip().lower()
 
     @property
     def is_enum(self) -> bool:

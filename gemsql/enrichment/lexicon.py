@@ -11,6 +11,7 @@ from scipy.special import softmax
 
 from gemsql.enrichment import english
 from gemsql.enrichment.known import Known
+from gemsql.enrichment.layout import Column
 from gemsql.enrichment.tokens import Array, Tokens, fold, look_up, remembered, span_hashes, stable_hash, text_keys
 from gemsql.enrichment.vectors import Encoder, unit
 
@@ -51,29 +52,30 @@ def shapes(tokens: Tokens, first: Array, last: Array) -> Array:
 
 
 class Lexicon:
-    def __init__(self, known: Sequence[Known], labels: Sequence[str], encoder: Encoder) -> None:
-        """`labels` are the columns' names, as words."""
+    def __init__(self, columns: Sequence[Column], known: Sequence[Known], encoder: Encoder) -> None:
+        self.labels = [column.label for column in columns]
+        self.is_scalar = np.array([not column.is_list for column in columns])
         self.width = len(known)
         self.sizes = np.array([len(column.values) for column in known])
         typical = np.median(self.sizes[1:][self.sizes[1:] > 0]) if self.sizes[1:].any() else 1
         self.richness = float(np.interp(np.log(typical), np.log([8, 100]), [0, 1]))
-        self._label_words = {fold(word) for label in labels for word in label.split()}
+        self._label_words = {fold(word) for label in self.labels for word in label.split()}
         self.repeats = np.array([column.repeats for column in known])
-        columns = np.repeat(np.arange(self.width), self.sizes)
+        owners = np.repeat(np.arange(self.width), self.sizes)
         tokens = Tokens([value for column in known for value in column.values])
         first, last = tokens.whole_texts()
         keys = tokens.keys(first, last)
-        self.values = ColumnIndex(keys, columns, self.width)
+        self.values = ColumnIndex(keys, owners, self.width)
         self._by_key = [
-            dict(zip(keys[columns == at].tolist(), column.values, strict=True)) for at, column in enumerate(known)
+            dict(zip(keys[owners == at].tolist(), column.values, strict=True)) for at, column in enumerate(known)
         ]
-        self.templates = ColumnIndex(templates(tokens, first, last), columns, self.width)
-        self.shapes = ColumnIndex(shapes(tokens, first, last), columns, self.width)
+        self.templates = ColumnIndex(templates(tokens, first, last), owners, self.width)
+        self.shapes = ColumnIndex(shapes(tokens, first, last), owners, self.width)
         heads = tokens.folded[last]
-        self.heads = ColumnIndex(heads, columns, self.width)
+        self.heads = ColumnIndex(heads, owners, self.width)
         self.words = np.unique(tokens.folded[tokens.is_word])
         lengths = np.ones((6, self.width))
-        np.add.at(lengths, (np.clip(last - first + 1, 0, 5), columns), 1)
+        np.add.at(lengths, (np.clip(last - first + 1, 0, 5), owners), 1)
         lengths /= lengths.sum(axis=0)
         self.length_odds = np.log(lengths / lengths.mean(axis=1, keepdims=True))
 

@@ -37,17 +37,17 @@ class Phrases:
     behind: Array  # how far below those of the best overlapping phrase
 
 
-def find_phrases(reading: Reading, word_classes: Array, lexicon: Lexicon, is_scalar: Array) -> Phrases:
+def find_phrases(reading: Reading, word_classes: Array, lexicon: Lexicon) -> Phrases:
     """The likeliest spans that do not overlap, and the known values, names and telling words that lie among them."""
     first, last, features = candidates(reading, word_classes, lexicon)
     log_odds = weigh(PHRASE, features, lexicon.richness)
     # In "green silk shirt", a word alone may be the value of a column that holds one.
-    alone = (first == last) & (word_classes[first, : lexicon.width] @ is_scalar > LEAST_WORD_ALONE)
+    alone = (first == last) & (word_classes[first, : lexicon.width] @ lexicon.is_scalar > LEAST_WORD_ALONE)
     kept = np.flatnonzero(alone)
     for eligible, rank in (
         (log_odds > LEAST_LOG_ODDS, log_odds),
         (features["known"], last - first),
-        (features["proper_name"] & is_scalar.any(), first - last),
+        (features["proper_name"] & lexicon.is_scalar.any(), first - last),
     ):
         at = np.flatnonzero(eligible)
         kept = np.union1d(kept, at[best_disjoint(first[at], last[at] + 1, rank[at])])

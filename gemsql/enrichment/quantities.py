@@ -17,7 +17,6 @@ from scipy.special import expit
 from gemsql.enrichment import english
 from gemsql.enrichment.known import Known
 from gemsql.enrichment.layout import Column
-from gemsql.enrichment.meaning import column_label
 from gemsql.enrichment.passages import mentions
 from gemsql.enrichment.reading import Reading
 from gemsql.enrichment.tokens import Array, fold, same_stem, span_sums
@@ -116,7 +115,7 @@ class QuantityColumn:
     def __init__(self, position: int, column: Column, known: Known, examples: Sequence[Quantity]) -> None:
         """`examples` are the places where filled rows' documents state their cells' values."""
         self.position, self.column = position, column
-        words = column_label(column.name).split()
+        words = column.label.split()
         named_unit = _UNIT_OF.get(fold(words[-1])) if len(words) > 1 and words[-1] != "year" else None
         seen = Counter(example.unit for example in examples)
         self._units = {named_unit} if named_unit else {measure for measure, _ in seen.most_common(1)}

@@ -182,6 +182,26 @@ def look_up(sorted_keys: Array, keys: Array) -> Array:
     return np.where(sorted_keys[at] == keys, at, -1)
 
 
+class Lookup:
+    """Rows of numbers by key, and zeros for other keys."""
+
+    def __init__(self, keys: Array, rows: Array) -> None:
+        order = np.argsort(keys)
+        self._keys = keys[order]
+        self._rows = np.concatenate([rows[order], np.zeros((1, *rows.shape[1:]))]).astype(np.float32)
+
+    def __getitem__(self, keys: Array) -> Array:
+        return self._rows[look_up(self._keys, keys)]
+
+
+def most_frequent(keys: Array, weights: Array, count: int) -> Array:
+    """One position of each of the keys with the most weight."""
+    _, places, groups = np.unique(keys, return_index=True, return_inverse=True)
+    totals = np.bincount(groups, weights)
+    order = np.argsort(-totals, kind="stable")[:count]
+    return places[order[totals[order] > 0]]
+
+
 def best_disjoint(start: Array, stop: Array, score: Array) -> Array:
     """Positions of the half-open ranges that are left when each one evicts those worse than it."""
     taken = bytearray(int(stop.max(initial=0)))

@@ -1,6 +1,6 @@
 """The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
 
-Each pair weighs one feature of phrases.py or meaning.py, for tables with few known values and with many.
+Each pair weighs one named feature, for tables with few known values and with many.
 None belongs to a column, a word or a domain.
 """
 

@@ -20,18 +20,20 @@ from scipy.special import log_softmax
 from small_tasks import Task, small_tasks
 
 from gemsql.enrichment import weights
+from gemsql.enrichment.contexts import Contexts
 from gemsql.enrichment.known import known_values
 from gemsql.enrichment.layout import Options, resolve
 from gemsql.enrichment.lexicon import Lexicon
-from gemsql.enrichment.meaning import Meaning, column_label
+from gemsql.enrichment.meaning import Meaning
 from gemsql.enrichment.passages import Passage
 from gemsql.enrichment.phrases import candidates
 from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.topic import topic_features
 from gemsql.enrichment.vectors import chosen_model, encoder, unit
 
 HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
 
-Each pair weighs one feature of phrases.py or meaning.py, for tables with few known values and with many.
+Each pair weighs one named feature, for tables with few known values and with many.
 None belongs to a column, a word or a domain.
 """
 '''
@@ -104,6 +106,11 @@ def cases(data):
     ]
 
 
+def read(one, passages):
+    meaning = Meaning(one.columns, one.known, passages)
+    return meaning, meaning.scene(Reading([passage.text for passage in passages]), passages)
+
+
 def true_spans(one, reading):
     """(first, last, column) of each answer, without its brackets and leading function words."""
     position = {passage.document: at for at, passage in enumerate(one.passages)}
@@ -123,7 +130,7 @@ def true_spans(one, reading):
 
 
 def phrase_examples(one):
-    lexicon = Lexicon(one.known, [column_label(column.name) for column in one.columns], encoder(chosen_model()))
+    lexicon = Lexicon(one.columns, one.known, encoder(chosen_model()))
     reading = Reading([passage.text for passage in one.passages])
     classes = lexicon.classify(unit(encoder(chosen_model()).quick(reading.vocabulary)))[reading.word]
     first, last, features = candidates(reading, classes, lexicon)
@@ -206,9 +213,10 @@ def topic_examples(one, everything):
         (foreign, 0, 1),
         (short_foreign, 0, 0.3),
     ):
-        meaning = Meaning(one.columns, one.known, passages)
-        scene = meaning.scene(passages)
-        features = meaning.topic_features(scene, meaning.features(scene))
+        meaning, scene = read(one, passages)
+        features = meaning.features(scene)
+        guesses = meaning.probabilities(weights.FIRST_GUESS, features)
+        features = topic_features(scene, features, guesses, meaning.lexicon, meaning.cues.label_vectors)
         yield (
             {name: values[:, None] for name, values in features.items()},
             np.full((len(passages), 1), label),
@@ -227,14 +235,13 @@ def refit(everything):
     replace_weights(weights.FIRST_GUESS, {"kind": (1, 1)})
     first, final, scenes = [], [], []
     for one in everything:
-        meaning = Meaning(one.columns, one.known, one.passages)
-        scene = meaning.scene(one.passages)
+        meaning, scene = read(one, one.passages)
         first.append((meaning.features(scene), column_labels(one, scene), one.weight, meaning.lexicon.richness))
         scenes.append((meaning, scene))
     replace_weights(weights.FIRST_GUESS, fit(first))
     for (meaning, scene), (features, *rest) in zip(scenes, first, strict=True):
-        meaning.learn_contexts(scene)
-        final.append((features | meaning.context_features(scene, features), *rest))
+        guesses = meaning.probabilities(weights.FIRST_GUESS, features)
+        final.append((features | Contexts(scene, features, guesses).features(scene, features, guesses), *rest))
     replace_weights(weights.COLUMN, fit(final))
     topics = [example for one in everything for example in topic_examples(one, everything)]
     replace_weights(weights.TOPIC, fit(topics, signed=("bias", "other_words", "length")))
