@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from gemsql.enrichment import english
-from gemsql.enrichment.tokens import Array, Tokens
+from gemsql.enrichment.tokens import Array, Tokens, remembered
 
 REACH = 200  # characters
 _DENIES_NEXT = re.compile(rf"(?<![\w-])(?!(?:{english.FALSE_DENIALS})(?!\w))(?:{english.DENIES_NEXT})(?![\w-])", re.I)
@@ -19,6 +19,11 @@ _PREAMBLE = re.compile(r"\s*(?:(?:if|when|unless|although|though|while|since|bec
 _SENTENCE_START = re.compile(r"[.!?]\s|[;\n]")
 _CLAUSE_START = re.compile(rf"[:(]|\b(?:{english.ENDS_DENIAL})\b|,\sand\b|\band$", re.I)
 _WORD_START = re.compile(r"\W")
+
+
+@remembered
+def is_denial(word: str) -> bool:
+    return _DENIES_NEXT.match(word) is not None
 
 
 def is_denied(tokens: Tokens, found: Array) -> Array:

@@ -59,7 +59,7 @@ class Lexicon:
         self.sizes = np.array([len(column.values) for column in known])
         typical = np.median(self.sizes[1:][self.sizes[1:] > 0]) if self.sizes[1:].any() else 1
         self.richness = float(np.interp(np.log(typical), np.log([8, 100]), [0, 1]))
-        self._label_words = {fold(word) for label in self.labels for word in label.split()}
+        self._label_words = Tokens(self.labels).word_keys()
         self.repeats = np.array([column.repeats for column in known])
         owners = np.repeat(np.arange(self.width), self.sizes)
         tokens = Tokens([value for column in known for value in column.values])
@@ -73,7 +73,7 @@ class Lexicon:
         self.shapes = ColumnIndex(shapes(tokens, first, last), owners, self.width)
         heads = tokens.folded[last]
         self.heads = ColumnIndex(heads, owners, self.width)
-        self.words = np.unique(tokens.folded[tokens.is_word])
+        self.words = tokens.word_keys()
         lengths = np.ones((6, self.width))
         np.add.at(lengths, (np.clip(last - first + 1, 0, 5), owners), 1)
         lengths /= lengths.sum(axis=0)
@@ -89,8 +89,9 @@ class Lexicon:
         own /= np.maximum([*map(len, self.samples)], 1)
         self.distinct = self.richness * np.clip(3 * (own - own.sum() / max((self.sizes > 0).sum(), 1)), -1, 1)
 
-    def in_label(self, word: str) -> bool:
-        return fold(word) in self._label_words
+    def in_label(self, tokens: Tokens) -> Array:
+        """Whether each token is a word of a column's name."""
+        return look_up(self._label_words, tokens.folded) >= 0
 
     def classify(self, vectors: Array) -> Array:
         """Probabilities of the columns, then of a verb, a qualifier, an abstract noun and any other word."""

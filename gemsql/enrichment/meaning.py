@@ -21,6 +21,7 @@ from gemsql.enrichment.layout import Column
 from gemsql.enrichment.lexicon import Lexicon
 from gemsql.enrichment.passages import Passage, mentions
 from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.review import reviewed
 from gemsql.enrichment.scene import Scene
 from gemsql.enrichment.tokens import Array
 from gemsql.enrichment.topic import topic_features
@@ -53,7 +54,8 @@ class Meaning:
         on_topic = expit(weigh(TOPIC, topic, self.lexicon.richness))
         on_topic[reading.text[first[scene.is_subject]]] = 1
 
-        scores = self.probabilities(COLUMN, features | self.contexts.features(scene, features, guesses))
+        features |= self.contexts.features(scene, features, guesses)
+        scores = reviewed(scene, features, self.probabilities(COLUMN, features), self.lexicon)
         at, column = np.nonzero(scores >= LEAST_SCORE)
         return reading, mentions(reading.start[first[at]], reading.end[last[at]], column, scores[at, column]), on_topic
 

@@ -8,16 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from gemsql.enrichment import english
+from gemsql.enrichment.denial import is_denial
 from gemsql.enrichment.features import Features, weigh
 from gemsql.enrichment.lexicon import Lexicon, shapes, templates
 from gemsql.enrichment.reading import ROLES, Reading
-from gemsql.enrichment.tokens import Array, best_disjoint, fold, look_up, span_sums
+from gemsql.enrichment.tokens import Array, Tokens, best_disjoint, fold, look_up, span_sums
 from gemsql.enrichment.weights import PHRASE
 
-LONGEST = 8  # tokens
+LONGEST = 12  # tokens
 LEAST_LOG_ODDS = -3.0
+LEAST_LONG_LOG_ODDS = -2.5
 LEAST_WORD_ALONE = 0.25
-_GENERIC = frozenset(map(fold, [*english.QUALIFIERS, *english.ABSTRACT_NOUNS]))
+_GENERIC = Tokens([*english.QUALIFIERS, *english.ABSTRACT_NOUNS]).word_keys()
 _WORD_TESTS: dict[str, Callable[[str], bool]] = {
     "participle": lambda word: word.endswith("ed"),
     "adverb": lambda word: word.endswith("ly"),
@@ -37,15 +39,17 @@ class Phrases:
     behind: Array  # how far below those of the best overlapping phrase
 
 
-def find_phrases(reading: Reading, word_classes: Array, lexicon: Lexicon) -> Phrases:
-    """The likeliest spans that do not overlap, and the known values, names and telling words that lie among them."""
-    first, last, features = candidates(reading, word_classes, lexicon)
+def find_phrases(reading: Reading, word_classes: Array, rarity: Array, lexicon: Lexicon) -> Phrases:
+    """The likeliest disjoint spans, and the longer ones, known values, names and telling words among them."""
+    first, last, features = candidates(reading, word_classes, rarity, lexicon)
     log_odds = weigh(PHRASE, features, lexicon.richness)
     # In "green silk shirt", a word alone may be the value of a column that holds one.
     alone = (first == last) & (word_classes[first, : lexicon.width] @ lexicon.is_scalar > LEAST_WORD_ALONE)
     kept = np.flatnonzero(alone)
     for eligible, rank in (
         (log_odds > LEAST_LOG_ODDS, log_odds),
+        # A long value has more ways to be cut, so its exact bounds seldom come first. They get a second chance.
+        (log_odds > LEAST_LONG_LOG_ODDS, log_odds + 2 * features["length"]),
         (features["known"], last - first),
         (features["proper_name"] & lexicon.is_scalar.any(), first - last),
     ):
@@ -63,28 +67,52 @@ def list_items(reading: Reading, first: Array, last: Array) -> Array:
     return bound[first - 1] & bound[last + 1]
 
 
-def candidates(reading: Reading, word_classes: Array, lexicon: Lexicon) -> tuple[Array, Array, Features]:
-    """`word_classes` is `Lexicon.classify` of each token."""
+def candidates(reading: Reading, word_classes: Array, rarity: Array, lexicon: Lexicon) -> tuple[Array, Array, Features]:
+    """The spans worth scoring, and their features. `word_classes` is `Lexicon.classify` of each token."""
+    first, last, known = _possible_values(reading, lexicon)
+    features = _form_features(reading, first, last, lexicon) | {"known": known}
+    return first, last, features | _word_features(reading, first, last, word_classes, rarity, lexicon)
+
+
+def _possible_values(reading: Reading, lexicon: Lexicon) -> tuple[Array, Array, Array]:
+    """Spans, and whether each is a known value."""
     content = reading.is_content
     first, last = reading.spans(reading.is_word, content, reading.has_role("comma", "colon"), LONGEST)
-    # A known value may hold what a new phrase may not: "St. Louis", "The Hague".
-    interrupts = ~reading.is_word | reading.has_role("auxiliary", "clause", "introducer")
-    known = lexicon.values.has(reading.keys(first, last)) & (
-        span_sums(reading.has_role("open", "close"), first, last) == 0
-    )
-    known &= (reading.sentence[first] == reading.sentence[last]) | (last - first < 3)
-    # "Common symptoms" announces values and is not one.
-    specific = content & ~reading.map(lambda word: lexicon.in_label(word) or fold(word) in _GENERIC)
-    is_new = content[first] & (span_sums(interrupts, first, last) == 0) & (span_sums(specific, first, last) > 0)
-    is_new &= ~(reading.map(lexicon.in_label)[last] & ~content[last - 1])
-    kept = known | is_new
-    first, last, known = first[kept], last[kept], known[kept]
 
+    def holds(tokens: Array) -> Array:
+        return span_sums(tokens, first, last) > 0
+
+    has_bracket = holds(reading.has_role("open", "close"))
+    in_sentence = reading.sentence[first] == reading.sentence[last]
+    # A known value may hold what a new phrase may not: "The Hague", "Yahoo! Japan".
+    known = lexicon.values.has(reading.keys(first, last)) & ~has_bracket & (in_sentence | (last - first < 3))
+
+    # "HIV/AIDS" and "E. coli" may be one value, and so may a whole item of a list, even if it is a clause.
+    joins = reading.is_word | reading.map(lambda word: word in "/&%-.")
+    is_phrase = ~holds(~joins | reading.has_role("auxiliary", "clause", "introducer"))
+    is_item = list_items(reading, first, last) & ~has_bracket & ~holds(reading.map(is_denial))
+    # "Common symptoms" announces values and is not one.
+    in_label = lexicon.in_label(reading)
+    specific = content & ~in_label & (look_up(_GENERIC, reading.folded) < 0)
+    is_new = content[first] & in_sentence & (is_phrase | is_item) & holds(specific)
+    is_new &= ~(in_label[last] & ~content[last - 1])
+    kept = known | is_new
+    return first[kept], last[kept], known[kept]
+
+
+def _form_features(reading: Reading, first: Array, last: Array, lexicon: Lexicon) -> Features:
+    """A span's length and shape, and the punctuation and function words in and around it."""
     length, item = last - first + 1, list_items(reading, first, last)
+    opener, closer = reading.item_bounds[0][first], reading.item_bounds[1][last]
     has_digit = span_sums(reading.has_digit, first, last) > 0
     features: Features = {
         "bias": np.ones(len(first)),
-        "known": known,
+        "length": np.log(length),
+        "into_item": np.log(first - opener),
+        "item_rest": np.log(closer - last),
+        "item_is_clause": span_sums(reading.has_role("auxiliary", "clause"), opener, closer) > 0,
+        "in_brackets": reading.has_role("open")[opener],
+        "between_commas": reading.has_role("comma", "colon")[opener] & reading.has_role("comma")[closer],
         "known_template": has_digit & lexicon.templates.has(templates(reading, first, last)),
         "known_shape": has_digit & lexicon.shapes.has(shapes(reading, first, last)),
         "several_words": length > 1,
@@ -95,12 +123,20 @@ def candidates(reading: Reading, word_classes: Array, lexicon: Lexicon) -> tuple
     before, after = reading.role[first - 1], reading.role[last + 1]
     for number, role in enumerate(ROLES):
         features[f"after_{role}"], features[f"before_{role}"] = before == number, after == number
-    for role in ("determiner", "conjunction", "of", "preposition"):
+    for role in ("determiner", "conjunction", "of", "preposition", "auxiliary", "clause", "introducer", "mark", "stop"):
         features[f"holds_{role}"] = span_sums(reading.has_role(role), first, last)
+    return features
 
+
+def _word_features(
+    reading: Reading, first: Array, last: Array, word_classes: Array, rarity: Array, lexicon: Lexicon
+) -> Features:
+    """What kinds of words a span starts and ends with, and stands between."""
+    content = reading.is_content
+    features: Features = {}
     verb, qualifier, abstract, _ = word_classes[:, lexicon.width :].T
-    traits = {"value": word_classes[:, : lexicon.width].sum(axis=1), "verb": verb}
-    traits |= {"qualifier": qualifier, "abstract": abstract, "label": reading.map(lexicon.in_label)}
+    traits = {"value": word_classes[:, : lexicon.width].sum(axis=1), "verb": verb, "rare": rarity}
+    traits |= {"qualifier": qualifier, "abstract": abstract, "label": lexicon.in_label(reading)}
     traits |= {name: reading.map(test) for name, test in _WORD_TESTS.items()}
     traits |= {
         "known_word": look_up(lexicon.words, reading.folded) >= 0,
@@ -121,8 +157,8 @@ def candidates(reading: Reading, word_classes: Array, lexicon: Lexicon) -> tuple
     features["proper_name"] = (span_sums(capital, first, last) == words) & ~capital[first - 1] & ~capital[last + 1]
     opens_sentence = reading.sentence_first[first] == first
     features["whole_sentence"] = opens_sentence & reading.has_role("stop")[last + 1]
-    features["capital_item"] = item & capital[first]
+    features["capital_item"] = list_items(reading, first, last) & capital[first]
     features["ends_before_item"] = reading.has_role("comma")[last + 1] & capital[np.minimum(last + 2, len(capital) - 1)]
     features["spans_verb"] = span_sums(traits["plural"] & content, first, last) > traits["plural"][last]
     features["mixed_case"] = capital[last] != capital[first]
-    return first, last, features
+    return features

@@ -45,6 +45,13 @@ class Reading(Tokens):
         return np.searchsorted(self.sentence, self.sentence, "right") - 1
 
     @cached_property
+    def item_bounds(self) -> tuple[Array, Array]:
+        """The nearest tokens, before and after each, that could part the items of a list."""
+        bounds = np.flatnonzero(self.has_role("stop", "comma", "colon", "open", "close", "introducer"))
+        after = np.searchsorted(bounds, np.arange(len(self)))
+        return bounds[np.maximum(after - 1, 0)], bounds[after]
+
+    @cached_property
     def line(self) -> Array:
         return np.cumsum(self.is_break) - self.is_break
 

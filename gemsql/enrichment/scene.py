@@ -21,10 +21,11 @@ class Scene:
     ) -> None:
         """`subjects` has one for each of the reading's texts."""
         self.reading = reading
-        self.word_vectors = encoder.quick(reading.vocabulary)
+        self.word_vectors, rarity = encoder.quick_with_rarity(reading.vocabulary)
 
         # For each token.
         self.word_classes = lexicon.classify(unit(self.word_vectors))[reading.word]
+        self.rarity = rarity[reading.word] * reading.is_content
         self.cues = cues.strengths(reading, self.word_vectors)
         aliases = Tokens([f"{subject} {_initials(subject)}" for subject in subjects])
         subject_words = np.unique(aliases.folded + aliases.text.astype(np.uint64))
@@ -32,7 +33,7 @@ class Scene:
         self.in_subject &= reading.is_content
 
         # For each phrase.
-        self.phrases = find_phrases(reading, self.word_classes, lexicon)
+        self.phrases = find_phrases(reading, self.word_classes, self.rarity, lexicon)
         first, last = self.phrases.first, self.phrases.last
         self.keys = reading.keys(first, last)
         words = span_matrix(first, last, len(reading)) @ one_hot(reading.word, len(self.word_vectors))

@@ -21,7 +21,7 @@ def mix(*parts: Array | int) -> Array:
     return mixed
 
 
-def _occurrences(keys: Array) -> tuple[Array, Array]:
+def occurrences(keys: Array) -> tuple[Array, Array]:
     """How many equal keys come before each, and how many there are in all."""
     order = np.argsort(keys, kind="stable")
     starts = np.flatnonzero(np.r_[True, keys[order][1:] != keys[order][:-1]])
@@ -58,7 +58,7 @@ class Spans:
         word = np.where(tokens.map(lambda word: word[0].isdigit()), np.uint64(9), tokens.folded)
         shape = span_hashes(tokens.shapes, everything, first, last)
         template = span_hashes(word, everything, first, last)
-        earlier, total = _occurrences(mix(self.keys, self.text))
+        earlier, total = occurrences(mix(self.keys, self.text))
         line = np.cumsum(tokens.is_break)
         line_number = np.minimum(line - line[tokens.whole_texts()[0]][tokens.text], 2)[first]
         place = first - np.maximum.accumulate(np.where(tokens.is_break, np.arange(len(tokens)), 0))[first]
@@ -73,8 +73,8 @@ class Spans:
             words,
             mix(line_number, _bucket(place)),
             mix(earlier == 0, _bucket(total)),
-            mix(line_number, np.minimum(_occurrences(mix(shape, self.text))[0], 2)),
-            mix(template, np.minimum(_occurrences(mix(template, self.text))[0], 3)),
+            mix(line_number, np.minimum(occurrences(mix(shape, self.text))[0], 2)),
+            mix(template, np.minimum(occurrences(mix(template, self.text))[0], 3)),
             mix(spacing[first], spacing[first - 1]),
             mix(spacing[last], spacing[last + 1]),
             mix(word[first - 1], word[last + 1]),

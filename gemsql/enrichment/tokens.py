@@ -145,6 +145,10 @@ class Tokens:
         """Equal for spans with the same words, whatever their case and punctuation."""
         return span_hashes(self.folded, self.is_word, first, last)
 
+    def word_keys(self) -> Array:
+        """The distinct words' `folded` hashes, sorted for `look_up`."""
+        return np.unique(self.folded[self.is_word])
+
     def whole_texts(self) -> tuple[Array, Array]:
         """Each text as one span."""
         edges = np.searchsorted(self.start, self.text_start)

@@ -52,11 +52,15 @@ class Encoder:
 
     def quick(self, texts: Sequence[str]) -> Array:
         """Not normalized, so that a phrase's vector is the sum of its words'."""
-        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
-        edges = np.cumsum([0, *map(len, ids)])
-        pieces = np.fromiter(chain.from_iterable(ids), np.int64, edges[-1])
-        counts = sparse.csr_array((np.ones(len(pieces), np.float32), pieces, edges), (len(ids), len(self._pieces)))
-        return np.asarray(counts @ self._pieces)
+        return np.asarray(self._piece_counts(texts) @ self._pieces)
+
+    def quick_with_rarity(self, words: Sequence[str]) -> tuple[Array, Array]:
+        """Rarity goes from 0 for the commonest words to 1 for those that the vocabulary has no one piece for."""
+        counts, size = self._piece_counts(words), len(self._pieces)
+        # The vocabulary is in order of frequency.
+        ranks = np.where(np.diff(counts.indptr) == 1, counts @ np.arange(size), 2 * size)
+        rarity = np.interp(np.log(ranks + 1), np.log([size / 15, 2 * size]), [0, 1]).astype(np.float32)
+        return np.asarray(counts @ self._pieces), rarity
 
     def deep(self, texts: Sequence[str]) -> Array:
         ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts))]
@@ -76,6 +80,12 @@ class Encoder:
         size = len(self._pieces)
         words = map(self._tokenizer.id_to_token, np.linspace(size // 15, size * 2 // 5, count, dtype=int).tolist())
         return [word for word in words if word and word.isalpha()]
+
+    def _piece_counts(self, texts: Sequence[str]) -> sparse.csr_array:
+        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
+        edges = np.cumsum([0, *map(len, ids)])
+        pieces = np.fromiter(chain.from_iterable(ids), np.int64, edges[-1])
+        return sparse.csr_array((np.ones(len(pieces), np.float32), pieces, edges), (len(ids), len(self._pieces)))
 
     @cached_property
     def _session(self) -> Any:

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 from scipy.optimize import minimize
-from scipy.special import log_softmax
+from scipy.special import expit, log_softmax
 from small_tasks import Task, small_tasks
 
 from gemsql.enrichment import weights
@@ -28,18 +28,21 @@ from gemsql.enrichment.meaning import Meaning
 from gemsql.enrichment.passages import Passage
 from gemsql.enrichment.phrases import candidates
 from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.review import open_cases, review_inputs
 from gemsql.enrichment.topic import topic_features
 from gemsql.enrichment.vectors import chosen_model, encoder, unit
 
 HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
 
 Each pair weighs one named feature, for tables with few known values and with many.
-None belongs to a column, a word or a domain.
+REVIEW has a weight for each of its network's units instead. None belongs to a column, a word or a domain.
 """
 '''
 SENTENCE = re.compile(r"\w.{9,}?(?:\.(?=\s)|$)", re.M)
 PENALTY = 1e-4
 DIFFERENCE_PENALTY = 4e-4
+UNITS = 12
+NETWORK_PENALTY = 1e-3
 
 
 @dataclass
@@ -132,8 +135,9 @@ def true_spans(one, reading):
 def phrase_examples(one):
     lexicon = Lexicon(one.columns, one.known, encoder(chosen_model()))
     reading = Reading([passage.text for passage in one.passages])
-    classes = lexicon.classify(unit(encoder(chosen_model()).quick(reading.vocabulary)))[reading.word]
-    first, last, features = candidates(reading, classes, lexicon)
+    vectors, rarity = encoder(chosen_model()).quick_with_rarity(reading.vocabulary)
+    classes = lexicon.classify(unit(vectors))[reading.word]
+    first, last, features = candidates(reading, classes, rarity[reading.word], lexicon)
     truth = {span[:2] for span in true_spans(one, reading)}
     labels = np.array([span in truth for span in zip(first, last, strict=True)], float)
     return {name: values[:, None] for name, values in features.items()}, labels[:, None], one.weight, lexicon.richness
@@ -186,6 +190,43 @@ def fit(examples, signed=None):
     best = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B", options={"maxiter": 400}).x
     pairs = (best.reshape(2, -1) / scale).T.round(2)
     return {name: tuple(pair.tolist()) for name, pair in zip(names, pairs, strict=True) if abs(pair).max() > 0.03}
+
+
+def review_examples(meaning, scene, features, labels, weight):
+    scores = meaning.probabilities(weights.COLUMN, features)
+    at, column = open_cases(scores, meaning.lexicon)
+    # Here a phrase is right or wrong as a cell's value: touching an answer earns nothing.
+    right = labels[at, column] > 0.35
+    richness = np.full(len(at), meaning.lexicon.richness)
+    return review_inputs(scene, features, scores, at, column), right, richness * weight / len(labels), richness
+
+
+def fit_network(examples):
+    """One hidden layer that corrects `log_odds`. Returns its weights by input, and the units' weights."""
+    names = [name for name in examples[0][0] if "*" not in name]
+    inputs = np.concatenate([np.stack([example[0][name] for name in names], axis=1) for example in examples])
+    labels, weight, richness = (np.concatenate([example[at] for example in examples]) for at in (1, 2, 3))
+    weight /= weight.sum()
+    log_odds, bias = inputs[:, names.index("log_odds")], names.index("bias")
+    centre, scale = inputs.mean(axis=0), inputs.std(axis=0) + 0.1
+    centre[bias] = 0
+    inputs = (inputs - centre) / scale
+
+    def loss(flat):
+        first, second = np.split(flat.reshape(-1, UNITS).astype(np.float32), [-1])
+        hidden = np.maximum(inputs @ first, 0)
+        total = log_odds + richness * (hidden @ second[0])
+        errors = (weight * richness * (expit(total) - labels)).astype(np.float32)
+        gradient = np.r_[inputs.T @ (errors[:, None] * second * (hidden > 0)), [errors @ hidden]]
+        penalty = NETWORK_PENALTY * flat
+        return weight @ (np.logaddexp(0, total) - labels * total) + penalty @ flat / 2, gradient.ravel() + penalty
+
+    start = np.random.default_rng(0).normal(0, 0.05, (len(names) + 1) * UNITS)
+    best = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 300}).x.reshape(-1, UNITS)
+    first = (best[:-1] / scale[:, None]).round(2)
+    first[bias] -= (centre @ first).round(2)
+    rows = zip(names, first.round(2) + 0.0, strict=True)
+    return {name: tuple(row.tolist()) for name, row in rows if abs(row).max() > 0.01}, best[-1].round(2).tolist()
 
 
 def topic_examples(one, everything):
@@ -243,16 +284,19 @@ def refit(everything):
         guesses = meaning.probabilities(weights.FIRST_GUESS, features)
         final.append((features | Contexts(scene, features, guesses).features(scene, features, guesses), *rest))
     replace_weights(weights.COLUMN, fit(final))
+    reviews = [review_examples(*seen, *example[:3]) for seen, example in zip(scenes, final, strict=True)]
+    by_input, weights.REVIEW_OUTPUT[:] = fit_network(reviews)
+    replace_weights(weights.REVIEW, by_input)
     topics = [example for one in everything for example in topic_examples(one, everything)]
     replace_weights(weights.TOPIC, fit(topics, signed=("bias", "other_words", "length")))
 
 
 def save():
     text = HEADER
-    for name in ("PHRASE", "FIRST_GUESS", "COLUMN", "TOPIC"):
+    for name in ("PHRASE", "FIRST_GUESS", "COLUMN", "TOPIC", "REVIEW"):
         lines = "".join(f'    "{feature}": {weight},\n' for feature, weight in getattr(weights, name).items())
         text += f"\n{name} = {{\n{lines}}}\n"
-    Path(weights.__file__).write_text(text)
+    Path(weights.__file__).write_text(f"{text}\nREVIEW_OUTPUT = {weights.REVIEW_OUTPUT}\n")
 
 
 if __name__ == "__main__":

@@ -23,6 +23,34 @@ def test_finds_values_that_it_has_never_seen(enrich, write):
     assert row["drugs"] == ["amoxicillin"]
 
 
+@pytest.fixture
+def many_seeds(con):
+    """Enough known values for the network to review the lists."""
+    con.execute("""
+        CREATE TABLE known AS
+        SELECT 'symptoms' AS column_name, concat_ws(' ', degree, part, trouble) AS value
+        FROM unnest([NULL, 'mild', 'sudden']) a(degree),
+            unnest(['back', 'joint', 'muscle', 'neck', 'eye', 'skin', 'leg']) b(part),
+            unnest(['pain', 'swelling', 'weakness', 'stiffness', 'itching']) c(trouble)
+        UNION ALL
+        SELECT 'drugs', concat_ws(' ', route, drug, form)
+        FROM unnest([NULL, 'oral', 'topical']) a(route),
+            unnest(['aspirin', 'insulin', 'codeine', 'statin', 'heparin', 'steroid', 'antibiotic']) b(drug),
+            unnest([NULL, 'tablets', 'syrup', 'injection', 'cream']) c(form)""")
+    return "'illnesses', 'articles', seeds := 'known'"
+
+
+def test_a_list_gets_whole_items_and_not_their_lead_in(enrich, write, many_seeds):
+    items = ["Fever", "Pain that spreads to the back", "Nausea/vomiting", "Swelling of the ankles"]
+    write("Bronchitis", f"Bronchitis\nSymptoms:\nRarer symptoms include: {', '.join(items)}.")
+    assert set(enrich(many_seeds)["Bronchitis"]["symptoms"]) == set(items)
+
+
+def test_a_whole_item_is_no_way_around_a_denial(enrich, write, many_seeds):
+    write("Bronchitis", "Bronchitis\nSymptoms:\nCough. Fever is not seen. Bronchitis never causes nausea.")
+    assert enrich(many_seeds)["Bronchitis"]["symptoms"] == ["Cough"]
+
+
 def test_does_not_take_what_the_sentence_denies(enrich, write):
     write("Bronchitis", "Bronchitis does not cause fever or nausea, but it causes a cough.")
     assert enrich()["Bronchitis"]["symptoms"] == ["cough"]
@@ -123,14 +151,18 @@ def test_numbers_are_left_alone_unless_named(con, enrich, write):
     assert enrich("'illnesses', 'articles', columns := ['days']")["Bronchitis"]["days"] == 10
 
 
-@pytest.fixture(scope="module")
-def extractor():
+@pytest.fixture(scope="module", params=["few known values", "many"])
+def extractor(request):
     task = small_tasks()["illnesses"]
+    seeds = task.seeds.to_pylist()
+    if request.param == "many":
+        seeds += [seed | {"value": f"{side} {seed['value']}"} for seed in seeds for side in ("mild", "left", "new")]
     rows = [
         row | {"symptoms": ["fever", "chills"]} if row["illness"] == "Malaria" else row
         for row in task.table.to_pylist()
     ]
-    return pickle.loads(pickle.dumps(learn(pa.Table.from_pylist(rows, task.table.schema), task.documents, task.seeds)))
+    table = pa.Table.from_pylist(rows, task.table.schema)
+    return pickle.loads(pickle.dumps(learn(table, task.documents, pa.Table.from_pylist(seeds))))
 
 
 WORDS = [
