@@ -4,10 +4,8 @@ CREATE OR REPLACE TEMP MACRO thor_enrich(
     seeds := NULL, threshold := NULL, mode := 'fill', method := 'default'
 ) AS TABLE
 WITH
-_thor_rows AS MATERIALIZED (SELECT row_number() OVER () AS _thor_number, _thor_row FROM query_table(table_name) _thor_row),
-_thor_documents AS MATERIALIZED (
-    SELECT row_number() OVER () AS _thor_number, _thor_row FROM query_table(documents) _thor_row
-),
+_thor_rows(_thor_number, _thor_row) AS MATERIALIZED (FROM _gem_numbered(table_name)),
+_thor_documents(_thor_number, _thor_row) AS MATERIALIZED (FROM _gem_numbered(documents)),
 _thor_changes AS MATERIALIZED (
     SELECT unnest(_thor_cells(_gem_query(), _thor_job), recursive := true)
     FROM _thor_run(

@@ -11,10 +11,12 @@ import pyarrow.compute as pc
 from gemsql.enrichment.layout import Column, Layout, find_column
 from gemsql.enrichment.tokens import Array, stable_hash
 from gemsql.errors import GemsqlError
+from gemsql.records.normalize import PLACEHOLDERS
 
 MAX_VALUE_CHARACTERS = 200  # Anything longer is prose, which no document repeats.
 MAX_VALUES = 100_000  # of one column's own; with more, they are identifiers and a sample shows their shape
-PLACEHOLDERS = pa.array(["n/a", "na", "null", "none", "unknown", "tbd", "nan", "inf", "-inf"])
+# "NA" may be a name, and a float column spells infinity as "inf": neither is worth learning from.
+_NO_VALUES = pa.array([*PLACEHOLDERS, "na", "inf", "-inf"], pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ def known_values(table: pa.Table, seeds: pa.Table | None, layout: Layout) -> lis
 
 def _usable(values: pa.Array) -> pa.Array:
     says_something = pc.match_substring_regex(values, r"[\pL\pN]")
-    placeholder = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(values)), PLACEHOLDERS.cast(values.type))
+    placeholder = pc.is_in(pc.utf8_lower(pc.utf8_trim_whitespace(values)), _NO_VALUES)
     short = pc.less_equal(pc.utf8_length(values), MAX_VALUE_CHARACTERS)
     return pc.and_(pc.and_not(says_something, placeholder), short).fill_null(False)
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
-from gemsql.bindings.duckdb.jobs import Udf, table_of
+from gemsql.bindings.duckdb.jobs import Udf, one_list, table_of
 from gemsql.errors import GemsqlError
 from gemsql.runtime.progress import progress
 
@@ -39,10 +39,10 @@ def udfs(database: Database) -> list[Udf]:
         return [jobs(query)[name[0].as_py()].step()]
 
     def cells(query: Any, name: Any) -> Any:
-        return _as_one_list(jobs(query).pop(name[0].as_py()).cells())
+        return jobs(query).pop(name[0].as_py()).cells()
 
     def evidence(query: Any, name: Any) -> Any:
-        return _as_one_list(jobs(query).pop(name[0].as_py()).evidence())
+        return jobs(query).pop(name[0].as_py()).evidence()
 
     return [
         Udf("_thor_start", start, "VARCHAR", side_effects=True),
@@ -89,7 +89,7 @@ class _Job:
             self._bar.show(batch.documents_done)
         return batch is None
 
-    def cells(self) -> pa.Table:
+    def cells(self) -> pa.Array:
         import pyarrow as pa
 
         from gemsql.enrichment import new_cells
@@ -101,20 +101,17 @@ class _Job:
                     changes.setdefault(row, []).append((name, cell))
         numbers = self._row_numbers.take(pa.array(list(changes), pa.int64()))
         new = pa.array(list(changes.values()), pa.map_(pa.string(), pa.list_(pa.string())))
-        return pa.table({"_thor_number": numbers, "_thor_new": new})
+        return one_list(_thor_number=numbers, _thor_new=new)
 
-    def evidence(self) -> pa.Table:
+    def evidence(self) -> pa.Array:
         import pyarrow as pa
         import pyarrow.compute as pc
 
-        found = pa.concat_tables(self._found)
-        rows = pc.index_in(found["subject"], self._table[self._layout.subject].cast(pa.string()).combine_chunks())
-        numbers = {
-            "row_number": self._row_numbers.take(rows),
-            "document_number": self._document_numbers.take(found["document"]),
-        }
-        rest = found.drop_columns(["subject", "document"])
-        return pa.table(numbers | dict(zip(rest.column_names, rest.columns, strict=True)))
+        table = pa.concat_tables(self._found)
+        found = {name: table[name].combine_chunks() for name in table.column_names}
+        rows = pc.index_in(found.pop("subject"), self._table[self._layout.subject].cast(pa.string()).combine_chunks())
+        documents = self._document_numbers.take(found.pop("document"))
+        return one_list(row_number=self._row_numbers.take(rows), document_number=documents, **found)
 
 
 class _Bar:
@@ -154,10 +151,3 @@ def _as_table(rows: pa.ChunkedArray) -> pa.Table:
     import pyarrow as pa
 
     return pa.Table.from_struct_array(table_of(rows))
-
-
-def _as_one_list(table: pa.Table) -> pa.Array:
-    import pyarrow as pa
-
-    rows = pa.StructArray.from_arrays([column.combine_chunks() for column in table.columns], table.column_names)
-    return pa.ListArray.from_arrays([0, len(rows)], rows)
