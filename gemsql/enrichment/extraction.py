@@ -67,7 +67,8 @@ class Extractor:
         """The same, a bounded amount of text at a time."""
         check_sizes(documents, self.layout)
         if self.matcher is not None:
-            for passages in batches(self.segmenter.passages(documents), self.matcher.batch_bytes):
+            size = self.layout.text_budget(self.matcher.batch_bytes)
+            for passages in batches(self.segmenter.passages(documents), size):
                 yield Batch(self._evidence(passages, self.matcher), passages[-1].document)
 
     def _evidence(self, batch: list[Passage], matcher: Matcher) -> pa.Table:
@@ -102,7 +103,7 @@ def learn(
         return Extractor(layout, segmenter, PaperMatcher(layout, known))
 
     order = _fixed_order(documents, layout)
-    sample = _first(_in_order(segmenter, documents, order), SAMPLE_BYTES)
+    sample = _first(_in_order(segmenter, documents, order), layout.text_budget(SAMPLE_BYTES))
     if not sample or not any(column.values for column in known):
         return Extractor(layout, segmenter, None)
     values = _cell_values(table, layout)
@@ -113,7 +114,7 @@ def learn(
         ]
     teaching = set(subjects.to_pylist())
     passages = _in_order(segmenter, documents, order) if teaching else ()
-    filled = _first((passage for passage in passages if passage.subject in teaching), FILLED_BYTES)
+    filled = _first((passage for passage in passages if passage.subject in teaching), layout.text_budget(FILLED_BYTES))
     return Extractor(layout, segmenter, LearnedMatcher(layout, known, sample, filled, _cells(values, filled)))
 
 

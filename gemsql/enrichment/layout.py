@@ -13,6 +13,7 @@ from gemsql.errors import GemsqlError
 MODES = ("fill", "extend")
 METHODS = ("default", "paper")
 MAX_COLUMNS = 200
+WIDE = 40  # columns
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ class Layout:
     @property
     def subject(self) -> str:
         return self.columns[0].name
+
+    def text_budget(self, size: int) -> int:
+        """Memory grows with phrases times columns, so a wide table reads less text at once."""
+        return size * WIDE // max(len(self.columns), WIDE)
 
 
 def is_string(kind: pa.DataType) -> bool:

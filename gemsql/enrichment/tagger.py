@@ -92,10 +92,11 @@ class Tagger:
         slots = spans.slots(_column_sets(is_known))
         fold = examples.subject % FOLDS
         held_out = np.empty(labels.shape, np.float32)
-        models = [_train(slots, labels, trust, np.flatnonzero(fold != number)) for number in range(FOLDS)]
-        for number, weights in enumerate(models):
+        self._weights = np.zeros((2**SLOT_BITS, len(self._taught)), np.float32)
+        for number in range(FOLDS):
+            weights = _train(slots, labels, trust, np.flatnonzero(fold != number))
             held_out[fold == number] = log_odds(weights, slots[fold == number])
-        self._weights = np.mean(models, axis=0)
+            self._weights += weights / FOLDS
         at, column, features = self._contenders(spans, held_out, is_known, guesses)
         self._calibration = _calibrate(features, labels[at, column], trust[at, column], column, len(self._taught))
 
