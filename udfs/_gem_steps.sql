@@ -32,3 +32,16 @@ CREATE OR REPLACE TEMP MACRO _gem_numbered(_gem_name) AS TABLE
 -- All of those rows as one value.
 CREATE OR REPLACE TEMP MACRO _gem_table(number, x) AS
     list(struct_pack(n := number, tie_break := hash(x), record := _gem_record(x)));
+
+-- A list of names, from one name or several.
+CREATE OR REPLACE TEMP MACRO _gem_names(x) AS
+    CASE WHEN typeof(x) = 'VARCHAR' THEN [x::VARCHAR] ELSE x::VARCHAR[] END;
+
+-- One row with the job's name, once it has ended. DuckDB can be interrupted between turns, and not inside a UDF.
+CREATE OR REPLACE TEMP MACRO _gem_awaited(_gem_started) AS TABLE
+WITH RECURSIVE _gem_turns(_gem_job, _gem_done) AS (
+    SELECT _gem_started, false
+    UNION ALL
+    SELECT _gem_job, _gem_wait(_gem_query(), _gem_job) FROM _gem_turns WHERE NOT _gem_done
+)
+SELECT _gem_job FROM _gem_turns WHERE _gem_done;

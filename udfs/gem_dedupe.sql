@@ -3,16 +3,15 @@ CREATE OR REPLACE TEMP MACRO gem_dedupe(
 ) AS TABLE
 WITH _gem_rows AS MATERIALIZED (FROM _gem_numbered(table_name)),
 _gem_clusters AS MATERIALIZED (
-    SELECT unnest(
-        _gem_dedupe(
-            (SELECT _gem_table(n, _gem_row) FROM _gem_rows),
-            {
-                'model': model::VARCHAR, 'threshold': threshold::DOUBLE,
-                'key': "key"::VARCHAR, 'ignore': "ignore"::VARCHAR[]
-            }
-        ),
-        recursive := true
-    )
+    SELECT unnest(_gem_clustered(_gem_query(), _gem_job), recursive := true)
+    FROM _gem_awaited(_gem_start_dedupe(
+        _gem_query(),
+        (SELECT _gem_table(n, _gem_row) FROM _gem_rows),
+        {
+            'table': table_name, 'model': model::VARCHAR, 'threshold': threshold::DOUBLE,
+            'key': "key"::VARCHAR, 'ignore': _gem_names("ignore")
+        }
+    ))
 ),
 -- Each row's key or, where the table has none, its cluster's number.
 _gem_keys AS (

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gemsql.bindings.duckdb.connection import connect
-from gemsql.cli.interrupts import interruptible
 from gemsql.errors import GemsqlError
 from gemsql.runtime.sessions import DEVICES
 
@@ -51,7 +50,5 @@ def open_database(
     con = connect(db or ":memory:", models=models, device=device, read_only=db is not None and not writable)
     # Else a mistyped table name could find one of our Python variables.
     con.execute("SET python_enable_replacements = false")
-    command = click.get_current_context()
-    command.with_resource(con)
-    command.with_resource(interruptible(con))
+    click.get_current_context().with_resource(con)
     return con

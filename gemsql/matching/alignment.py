@@ -3,19 +3,20 @@
 import numpy as np
 
 from gemsql.matching.corpus import Corpus
-from gemsql.matching.features import OF_LINK, Comparison, compare
-from gemsql.records.normalize import DOT
+from gemsql.matching.features import CLOSENESS_STEPS, LINK_WIDTH, Comparison, link_features
+from gemsql.records.characters import DOT
 
 SAMPLE_PAIRS = 300
 MAX_LINKS = 40
 # How much more two fields must share in matches than in random pairs.
 MIN_LIFT = 0.1
 MIN_DIGIT_SHARE = 0.5
+MAX_EQUAL_SHARE, MIN_CLOSENESS = 0.3, 0.1
 
 
 def unaligned(corpus: Corpus) -> Comparison:
     a, b = (np.array(sorted(set(side.values())), np.int64) for side in corpus.layout.sides)
-    return Comparison(a, b, np.empty((0, 3), np.int64))
+    return Comparison(a, b, np.empty((0, LINK_WIDTH), np.int64))
 
 
 def align(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Comparison:
@@ -25,8 +26,8 @@ def align(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Comparison:
     a, b = a[sample], b[sample]
     numeric_a = {field: _is_numeric(corpus, a, field) for field in plain.fields_a}
     numeric_b = {field: _is_numeric(corpus, b, field) for field in plain.fields_b}
-    every = np.array([(i, j, numeric_a[i] or numeric_b[j]) for i in numeric_a for j in numeric_b], np.int64)
-    every = every.reshape(-1, 3)
+    every = np.array([(i, j, numeric_a[i] or numeric_b[j], 0) for i in numeric_a for j in numeric_b], np.int64)
+    every = every.reshape(-1, LINK_WIDTH)
     matched, random = (_agreement(corpus, plain._replace(links=every), a, other) for other in (b, np.roll(b, 1)))
     lift = (matched - random).max(axis=0)
     best = np.zeros((2, len(corpus.layout.fields)))
@@ -35,13 +36,25 @@ def align(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Comparison:
     same_name = every[:, 0] == every[:, 1]
     agrees = (lift > MIN_LIFT) & ((lift == best[0, every[:, 0]]) | (lift == best[1, every[:, 1]]))
     chosen = np.flatnonzero(same_name | agrees)
-    return plain._replace(links=every[np.sort(chosen[np.argsort(-lift[chosen], kind="stable")[:MAX_LINKS]])])
+    linked = plain._replace(links=every[np.sort(chosen[np.argsort(-lift[chosen], kind="stable")[:MAX_LINKS]])])
+    linked.links[:, 3] = _usual_closeness(corpus, linked, a, b)
+    return linked
+
+
+def _usual_closeness(corpus: Corpus, comparison: Comparison, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """For measurements, which are near in matches and seldom equal. Two or more, like coordinates, give a distance."""
+    of, usual = link_features(comparison, corpus.encoded, a, b), np.zeros(len(comparison.links))
+    for link in np.flatnonzero(comparison.links[:, 2]):
+        present = of["present"][:, link] > 0
+        if of["equal"][present, link].sum() < MAX_EQUAL_SHARE * present.sum():
+            usual[link] = np.median(of["closeness"][present, link])
+    usual[usual < MIN_CLOSENESS] = 0
+    return np.asarray(np.rint(CLOSENESS_STEPS * usual) * (np.count_nonzero(usual) > 1))
 
 
 def _agreement(corpus: Corpus, comparison: Comparison, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Of each link: in shared text, and in the closeness of numbers."""
-    sums = compare(comparison, corpus.encoded, corpus.encoded, a, b)[:, comparison.first_link :].sum(axis=0)
-    of = dict(zip(OF_LINK, sums.reshape(-1, len(OF_LINK)).T, strict=True))
+    of = {name: values.sum(axis=0) for name, values in link_features(comparison, corpus.encoded, a, b).items()}
     # The 3 keeps a field that is filled once or twice from looking certain.
     return np.stack([(of["covers"] + of["cosine"]) / 2, of["closeness"]]) / (of["present"] + 3)
 

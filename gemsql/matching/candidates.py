@@ -9,6 +9,8 @@ from gemsql.matching.pairs import pair_keys, sorted_unique, split_keys
 # Small tables are searched deeply. As they grow, the effort per record falls to the lower of each pair of limits.
 TOTAL_POSTINGS, POSTINGS_PER_RECORD = 4e7, (300, 6000)
 TOTAL_CANDIDATES, CANDIDATES_PER_RECORD = 400_000, (2, 12)
+# Labels can tell a far candidate from a stranger, where self-training cannot.
+DEEP_CANDIDATES = (2, 32)
 # One table's records can have many duplicates, and it takes a few strangers to tell where they end.
 DEDUPE_CANDIDATES = (8, 20)
 # Above this many records, those that a quick search settles are set aside, and the rest get a deeper one.
@@ -17,11 +19,13 @@ LARGE, DEEPER = 100_000, 12
 SETTLED_OVERLAP = 0.4
 
 
-def find_candidates(encoded: Encoded, left_count: int | None, surveyed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def find_candidates(
+    encoded: Encoded, left_count: int | None, surveyed: np.ndarray, is_deep: bool
+) -> tuple[np.ndarray, np.ndarray]:
     """Sorted pairs (a, b) with a < b. Without `left_count`, the records are those of one table."""
     count = len(encoded)
     budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
-    limits = DEDUPE_CANDIDATES if left_count is None else CANDIDATES_PER_RECORD
+    limits = DEDUPE_CANDIDATES if left_count is None else DEEP_CANDIDATES if is_deep else CANDIDATES_PER_RECORD
     best = int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits))
     signatures = sign(encoded, common_weight(encoded.frequencies, budget))
     is_left = np.arange(count) < (count if left_count is None else left_count)

@@ -1,5 +1,6 @@
 """Finds the stored model that fits two records, and which side each one is."""
 
+import re
 import threading
 from collections import OrderedDict
 from pathlib import Path
@@ -40,6 +41,8 @@ def open_model(store: Path, name: str, device: str = "auto") -> Model:
 
 def find_model(store: Path, name: str | None, a: Shape, b: Shape, device: str = "auto") -> tuple[Model, bool]:
     """The model, and whether `a` is its right side."""
+    if name and re.fullmatch(r"[01]?\.\d+", name) and not (store / name).exists():
+        raise GemsqlError(f"The argument after the two records names a model. Write threshold := {name}.")
     model = open_model(store, _only_fit(store, a, b) if name is None else name, device)
     layout = model.cascade.layout
     straight, crossed = _missing(layout, a, b), _missing(layout, b, a)
@@ -89,10 +92,10 @@ def _spare(layout: Layout, left: Shape, right: Shape) -> int:
 def _misfit(layout: Layout, a: Shape, b: Shape) -> str:
     missing = min(_missing(layout, a, b), _missing(layout, b, a), key=len)
     needs = " and ".join(f"({', '.join(layout.columns(side))})" for side in (0, 1))
+    shadowed = "If a table has a column of its own name, SQL takes the column: give the table another alias."
     advice = "Add or rename those columns, or train again."
     if TEXT in (a, b):
-        advice = (
-            "An argument is a single value, not a row. If a table has a column of its own name, SQL takes the column: "
-            "give the table another alias. If the value is JSON text, cast it with ::JSON."
-        )
+        advice = f"An argument is a single value, not a row. {shadowed} If it is JSON text, cast it with ::JSON."
+    elif any(shape != OPEN and all(set(shape).isdisjoint(layout.columns(side)) for side in (0, 1)) for shape in (a, b)):
+        advice += f" {shadowed}"
     return f"it needs {needs}, and the records lack {', '.join(dict.fromkeys(missing))}. {advice}"

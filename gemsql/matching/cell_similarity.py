@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gemsql.records.normalize import DOT, MINUS, SPACE, is_digit
+from gemsql.records.characters import DOT, MINUS, SPACE, is_digit
 from gemsql.runtime.kernels import inlined, kernel
 
 EDIT_BYTES = 64

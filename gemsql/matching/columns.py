@@ -1,6 +1,7 @@
 """Chooses the columns that count as evidence."""
 
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -10,17 +11,20 @@ from gemsql.errors import GemsqlError
 from gemsql.matching.alignment import unaligned
 from gemsql.matching.corpus import Corpus, build_corpus
 from gemsql.matching.features import compare
+from gemsql.matching.pairs import pair_keys, split_keys
 from gemsql.matching.unsupervised import record_cosines
 from gemsql.records.bookkeeping import Role, role_of
 from gemsql.records.layout import ID, choose_layout
 from gemsql.records.leaves import Leaf, Path, Rows, folded
+from gemsql.records.table import normalized
 
 PROBE_RECORDS, PROBE_PAIRS = 2000, 300
 # A suspect column is evidence when this share of the likeliest matches, over chance, agrees on it.
 MIN_AGREEMENT = 0.3
+MIN_SHARED_VALUES = 5
 
 
-def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: Iterable[str]) -> list[Rows]:
+def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: Iterable[str] | None) -> list[Rows]:
     """Drops `id`, each table's key, and the columns or `column.field` paths in `ignore`."""
     known = {
         ".".join(folded(path[:length])): folded(path[:length])
@@ -29,7 +33,7 @@ def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: It
         for length in range(1, len(path) + 1)
     }
     named = {ID}
-    for name in ignore:
+    for name in ignore or ():
         if str(name).casefold() not in known:
             columns = ", ".join(dict.fromkeys(column for rows in tables for column in rows.columns or ()))
             raise GemsqlError(f"ignore names {name!r}, which is not a column. The columns are: {columns}.")
@@ -62,14 +66,44 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
     pair = _likeliest_rows(corpus)
     cleared: set[Path] = set()
     for side, leaves in enumerate(suspects):
-        for leaf in leaves:
-            values = _values_at(leaf, pair[side])
-            for other in tables[-1 - side].leaves:
-                theirs = _values_at(other, pair[1 - side])
-                agreed = _mentions(values, theirs) - _mentions(values[1:], theirs[:-1])
-                if agreed > MIN_AGREEMENT * len(values):
+        for other in tables[-1 - side].leaves if leaves else ():
+            theirs = _values_at(other, pair[1 - side])
+            for leaf in leaves:
+                if _agree(_values_at(leaf, pair[side]), theirs):
                     cleared |= {folded(leaf.path), folded(other.path)}
+    # Where the other columns cannot tell rows apart, there are no likely matches to ask.
+    for leaf, other in product(suspects[0], suspects[-1]):
+        paths = {folded(leaf.path), folded(other.path)}
+        is_comparable = leaf is other or not corpus.is_one_table
+        if is_comparable and not paths <= cleared and _pairs_alike_rows(corpus, leaf, other):
+            cleared |= paths
     return cleared
+
+
+def _agree(values: pa.Array, theirs: pa.Array) -> bool:
+    """Two records of one event often agree on its day and not on its time."""
+    days = [pc.replace_substring_regex(column, r"^(\d{4}-\d\d-\d\d) .*", r"\1") for column in (values, theirs)]
+    agreed = max(_mentions(a, b) - _mentions(a[1:], b[:-1]) for a, b in ((values, theirs), days))
+    return agreed > MIN_AGREEMENT * len(values)
+
+
+def _pairs_alike_rows(corpus: Corpus, leaf: Leaf, other: Leaf) -> bool:
+    """Whether the rows that alone share a value are more alike in the other columns than chance has it."""
+    both = [leaf] if corpus.is_one_table else [leaf, other]
+    codes = pa.concat_arrays([normalized(own.values) for own in both]).dictionary_encode(null_encoding="encode").indices
+    records = np.concatenate([corpus.record_of[side][own.rows] for side, own in enumerate(both)])
+    codes = codes.to_numpy()
+    twice = np.flatnonzero(np.bincount(codes)[codes] == 2)
+    a, b = records[twice[np.argsort(codes[twice], kind="stable")]].reshape(-1, 2).T
+    usable = (a >= 0) & (b >= 0) & (corpus.is_one_table | ((a < corpus.left_count) & (b >= corpus.left_count)))
+    if usable.sum() < MIN_SHARED_VALUES:
+        return False
+    a, b = split_keys(np.sort(pair_keys(a, b)[usable])[:: 1 + usable.sum() // PROBE_PAIRS])
+    return bool((_cosines(corpus, a, b) - _cosines(corpus, a, np.roll(b, len(b) // 2))).mean() > MIN_AGREEMENT)
+
+
+def _cosines(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return record_cosines(compare(unaligned(corpus), corpus.encoded, corpus.encoded, a, b))
 
 
 def _mentions(values: pa.Array, texts: pa.Array) -> int:
@@ -89,11 +123,10 @@ def _likeliest_rows(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     a, b = (ends[sample] for ends in corpus.candidates)
     single = (copies[a] == 1) & (copies[b] == 1)
     a, b = a[single], b[single]
-    cosines = record_cosines(compare(unaligned(corpus), corpus.encoded, corpus.encoded, a, b))
-    best = np.argsort(-cosines, kind="stable")[: min(PROBE_PAIRS, len(corpus) // 4 + 1)]
+    best = np.argsort(-_cosines(corpus, a, b), kind="stable")[: min(PROBE_PAIRS, len(corpus) // 4 + 1)]
     return row_of[a[best]], row_of[b[best]]
 
 
 def _values_at(leaf: Leaf, rows: np.ndarray) -> pa.Array:
     places = np.minimum(np.searchsorted(leaf.rows, rows), len(leaf.rows) - 1)
-    return leaf.values.take(pa.array(places, mask=leaf.rows[places] != rows))
+    return normalized(leaf.values.take(pa.array(places, mask=leaf.rows[places] != rows)))

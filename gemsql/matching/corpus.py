@@ -1,7 +1,7 @@
 """Whole tables, reduced to their distinct records in an order that the rows' order cannot change."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ class Corpus:
     encoded: Encoded
     record_of: tuple[np.ndarray, ...]
     left_count: int
+    is_deep: bool = False
 
     @property
     def is_one_table(self) -> bool:
@@ -31,6 +32,10 @@ class Corpus:
 
     def __len__(self) -> int:
         return len(self.encoded)
+
+    def deepened(self) -> "Corpus":
+        """With more candidates for each record, for a model that has labels."""
+        return replace(self, is_deep=True)
 
     def side_range(self, side: int) -> tuple[int, int]:
         return (0, self.left_count) if side == 0 or self.is_one_table else (self.left_count, len(self))
@@ -42,7 +47,9 @@ class Corpus:
     @cached_property
     def candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """Each record with its nearest few, as sorted pairs (a, b) with a < b."""
-        return find_candidates(self.encoded, None if self.is_one_table else self.left_count, self.surveyed)
+        return find_candidates(
+            self.encoded, None if self.is_one_table else self.left_count, self.surveyed, self.is_deep
+        )
 
     @cached_property
     def surveyed(self) -> np.ndarray:

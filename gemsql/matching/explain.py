@@ -59,7 +59,7 @@ def _groups(cascade: Cascade) -> list[tuple[int, int, int]]:
     comparison = cascade.comparison
     groups = [
         (int(a), int(b), comparison.first_link + link * len(OF_LINK) + OF_LINK.index("cosine"))
-        for link, (a, b, _) in enumerate(comparison.links)
+        for link, (a, b, *_) in enumerate(comparison.links)
     ]
     fields = [(0, field) for field in comparison.fields_a] + [(1, field) for field in comparison.fields_b]
     for place, (side, field) in enumerate(fields):

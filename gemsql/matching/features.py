@@ -8,27 +8,36 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from gemsql.matching.cell_similarity import NUMBERS_PER_CELL, are_equal, edit_similarity, read_numbers
 from gemsql.matching.encoded import Encoded
 from gemsql.matching.logistic import linear
-from gemsql.matching.tokens import KINDS, PAIR, REPEAT, WEIGHT_STEPS, find_slot, table_size
+from gemsql.matching.tokens import CODE, KINDS, PAIR, REPEAT, WEIGHT_STEPS, WORD, find_slot, shift_for, table_size
 from gemsql.runtime.kernels import in_chunks, kernel
 
 # Of the whole records, for each kind of token.
 OF_KIND = ("cosine", "covers_a", "covers_b", "shared", "rarest_shared", "rarest_only_a", "rarest_only_b", "conflict")
+# Of the whole records: how far apart all their measurements are, and how telling each one's unshared words are.
+OF_RECORDS = ("distance", "telling_only_a", "most_telling_only_a", "telling_only_b", "most_telling_only_b")
 # Of one field against the whole other record, which needs no common schema.
 OF_FIELD = ("present", "found")
 # Of two fields that hold the same thing.
 OF_LINK = ("present", "cosine", "covers", "shared", "equal", "edit", "closeness", "ratio")
-RECORD_FEATURES = KINDS * len(OF_KIND)
+RECORD_FEATURES = KINDS * len(OF_KIND) + len(OF_RECORDS)
 _PER_KIND, _PER_FIELD, _PER_LINK = len(OF_KIND), len(OF_FIELD), len(OF_LINK)
+_DISTANCE = KINDS * _PER_KIND
 # Brings weights near 1.
 _UNIT = 8.0 * WEIGHT_STEPS
+TELLING_STEPS = 32
+# A link is (field of a, field of b, holds numbers, the closeness of a measurement in most matches in these steps or 0).
+LINK_WIDTH, CLOSENESS_STEPS = 4, 1000
+# Numbers that differ by less than one part in 10 ** this are as close as can be.
+_DIGITS = 6
 
 
 class Comparison(NamedTuple):
-    """What is compared: each side's fields, and links as rows of (field of a, field of b, holds numbers)."""
+    """What is compared: each side's fields and their links. `telling` comes from `learn_telling`, or is empty."""
 
     fields_a: np.ndarray
     fields_b: np.ndarray
     links: np.ndarray
+    telling: np.ndarray = np.empty(0, np.uint8)
 
     @property
     def first_link(self) -> int:
@@ -43,10 +52,15 @@ def compare(comparison: Comparison, a: Encoded, b: Encoded, rows_a: np.ndarray, 
     """Fastest when equal `rows_a` stand together."""
     features = np.zeros((len(rows_a), comparison.width), np.float32)
     sides = [(*e.tokens, e.weights, e.records.text, e.records.starts, e.records.ends) for e in (a, b)]
-    in_chunks(
-        lambda s: _compare(*sides[0], *sides[1], *comparison, rows_a[s], rows_b[s], features[s]), len(rows_a), 4096
-    )
+    given = *sides[0], *sides[1], *comparison, shift_for(len(comparison.telling))
+    in_chunks(lambda s: _compare(*given, rows_a[s], rows_b[s], features[s]), len(rows_a), 4096)
     return features
+
+
+def link_features(comparison: Comparison, encoded: Encoded, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
+    """Each of `OF_LINK`, by pair and link."""
+    features = compare(comparison, encoded, encoded, a, b)[:, comparison.first_link :]
+    return {name: features[:, place :: len(OF_LINK)] for place, name in enumerate(OF_LINK)}
 
 
 def score_pairs(
@@ -67,7 +81,7 @@ def _compare(
     text_a: np.ndarray, starts_a: np.ndarray, ends_a: np.ndarray,
     offsets_b: np.ndarray, ids_b: np.ndarray, tags_b: np.ndarray, weights_b: np.ndarray,
     text_b: np.ndarray, starts_b: np.ndarray, ends_b: np.ndarray,
-    fields_a: np.ndarray, fields_b: np.ndarray, links: np.ndarray,
+    fields_a: np.ndarray, fields_b: np.ndarray, links: np.ndarray, telling: np.ndarray, shift: int,
     rows_a: np.ndarray, rows_b: np.ndarray, features: np.ndarray,
 ) -> None:  # fmt: skip
     width, longest = starts_a.shape[1], 0
@@ -80,7 +94,8 @@ def _compare(
     of_kind, of_field = np.zeros((2, KINDS), np.int64), np.zeros((2, width), np.int64)
     shared, found = np.zeros(KINDS, np.int64), np.zeros((2, width), np.int64)
     between = np.zeros((width, width), np.int64)
-    rarest = np.zeros((3, KINDS), np.int64)
+    rarest, unshared = np.zeros((3, KINDS), np.int64), np.zeros((2, 2), np.int64)
+    usual_gaps, is_told = 10.0 ** (-_DIGITS / CLOSENESS_STEPS * links[:, 3]), len(telling) > 0
     masks, numbers = np.zeros(256, np.int64), np.empty((2, NUMBERS_PER_CELL), np.float64)
     numbers_a, numbers_b, size = numbers[0], numbers[1], 0
 
@@ -100,7 +115,7 @@ def _compare(
                     holders[slot] |= 1 << field
                     of_field[0, field] += square
 
-        of_kind[1], of_field[1], shared[:], found[:], rarest[:] = 0, 0, 0, 0, 0
+        of_kind[1], of_field[1], shared[:], found[:], rarest[:], unshared[:] = 0, 0, 0, 0, 0, 0
         for link in range(len(links)):
             between[links[link, 0], links[link, 1]] = 0
         for token in range(offsets_b[b], offsets_b[b + 1]):
@@ -111,6 +126,9 @@ def _compare(
             slot = find_slot(keys, size, ids_b[token])
             if keys[slot] == 0:
                 rarest[2, kind] = max(rarest[2, kind], weight)
+                if is_told and is_first and kind in (WORD, CODE):
+                    told = np.int64(telling[ids_b[token] >> shift])
+                    unshared[1, 0], unshared[1, 1] = unshared[1, 0] + told, max(unshared[1, 1], told)
                 continue
             met_in[slot] = pair
             shared[kind] += square * is_first
@@ -124,6 +142,9 @@ def _compare(
             is_met = met_in[slots[token - offsets_a[a]]] == pair
             rarest[1 - is_met, kind] = max(rarest[1 - is_met, kind], weight)
             found[0, tags_a[token] & 63] += weight * weight * (is_met & (kind != PAIR))
+            if is_told and not is_met and tags_a[token] < REPEAT and kind in (WORD, CODE):
+                told = np.int64(telling[ids_a[token] >> shift])
+                unshared[0, 0], unshared[0, 1] = unshared[0, 0] + told, max(unshared[0, 1], told)
 
         column = 0
         for kind in range(KINDS):
@@ -136,6 +157,10 @@ def _compare(
                 features[pair, column + 4 + which] = rarest[which, kind] / _UNIT
             features[pair, column + 7] = np.sqrt(np.sqrt(min(total_a, total_b) - shared[kind]) / _UNIT) / 2
             column += _PER_KIND
+        for side in range(2):
+            features[pair, column + 1 + 2 * side] = np.sqrt(unshared[side, 0] / TELLING_STEPS) / 2
+            features[pair, column + 2 + 2 * side] = unshared[side, 1] / TELLING_STEPS / 2
+        column, distance = column + 5, 0.0
         for side in range(2):
             for field in fields_b if side else fields_a:
                 features[pair, column] = of_field[side, field] > 0
@@ -164,6 +189,9 @@ def _compare(
                         for j in range(count_b):
                             larger = max(abs(numbers_a[i]), abs(numbers_b[j]), 1e-300)
                             gap = min(gap, abs(numbers_a[i] - numbers_b[j]) / larger)
-                    features[pair, column + 6] = -np.log10(gap + 1e-6) / 6
+                    features[pair, column + 6] = -np.log10(gap + 10.0**-_DIGITS) / _DIGITS
                     features[pair, column + 7] = 1 - gap
+                    distance += (gap + 10.0**-_DIGITS) / usual_gaps[link] * (links[link, 3] > 0)
             column += _PER_LINK
+        if distance:
+            features[pair, _DISTANCE] = np.log10(distance + 0.1) / 2

@@ -9,7 +9,7 @@ import numpy as np
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.cascade import Cascade, Gate
-from gemsql.matching.features import Comparison
+from gemsql.matching.features import LINK_WIDTH, Comparison
 from gemsql.matching.forest import Forest
 from gemsql.matching.prompt_input import Template
 from gemsql.matching.prompt_stage import PromptStage
@@ -33,7 +33,7 @@ class Model:
 def save_model(store: Path, model: Model) -> Path:
     cascade, table, prompt = model.cascade, model.table, model.cascade.prompt
     weights = io.BytesIO()
-    np.savez_compressed(weights, weights=cascade.frequencies.weights)
+    np.savez_compressed(weights, weights=cascade.frequencies.weights, telling=cascade.comparison.telling)
     files = {
         "frequencies.npz": weights.getvalue(),
         "evidence.onnx": cascade.evidence and cascade.evidence.onnx,
@@ -46,8 +46,9 @@ def save_model(store: Path, model: Model) -> Path:
         "report": model.report,
         "fields": cascade.layout.fields,
         "sides": [list(side.items()) for side in cascade.layout.sides],
+        "month_first": cascade.layout.month_first,
         "records": cascade.frequencies.records,
-        "comparison": [part.tolist() for part in cascade.comparison],
+        "comparison": [part.tolist() for part in cascade.comparison[:3]],
         "gate": cascade.gate._asdict(),
         "lean": cascade.lean.tolist(),
         "calibration": cascade.calibration,
@@ -61,7 +62,7 @@ def save_model(store: Path, model: Model) -> Path:
 
 def layout_of(manifest: dict[str, Any]) -> Layout:
     left, right = ({tuple(path): field for path, field in side} for side in manifest["sides"])
-    return Layout(tuple(map(tuple, manifest["fields"])), (left, right))
+    return Layout(tuple(map(tuple, manifest["fields"])), (left, right), tuple(manifest["month_first"]))
 
 
 def load_model(store: Path, name: str, device: str = "auto") -> Model:
@@ -75,8 +76,11 @@ def load_model(store: Path, name: str, device: str = "auto") -> Model:
 def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device: str) -> Model:
     layout = layout_of(manifest)
     fields_a, fields_b, links = (np.array(part, np.int64) for part in manifest["comparison"])
-    comparison = Comparison(fields_a, fields_b, links.reshape(-1, 3))
-    weights = np.load(io.BytesIO(files["frequencies.npz"]), allow_pickle=False)["weights"]
+    tables = np.load(io.BytesIO(files["frequencies.npz"]), allow_pickle=False)
+    weights, comparison = (
+        tables["weights"],
+        Comparison(fields_a, fields_b, links.reshape(-1, LINK_WIDTH), tables["telling"]),
+    )
     _check_bounds(layout, comparison, weights)
     forests = {role: Forest(files[role]) if role in files else None for role in ("evidence.onnx", "rivals.onnx")}
     prompt = table = None
@@ -108,8 +112,9 @@ def _check_bounds(layout: Layout, comparison: Comparison, weights: np.ndarray) -
     fields = np.concatenate([*used, *(list(side.values()) for side in layout.sides)])
     if not (0 <= fields.min(initial=0) <= fields.max(initial=0) < len(layout.fields) <= MAX_FIELDS):
         raise ValueError("a field is out of range")
-    if weights.dtype != np.uint8 or weights.ndim != 1 or len(weights).bit_count() != 1 or weights.max() > MAX_WEIGHT:
-        raise ValueError("the frequencies are not a table of weights")
+    for table in (weights, comparison.telling):
+        if table.dtype != np.uint8 or table.ndim != 1 or len(table).bit_count() != 1 or table.max() > MAX_WEIGHT:
+            raise ValueError("the frequencies are not tables of weights")
 
 
 def _listed(values: np.ndarray | None) -> list[float] | None:

@@ -7,12 +7,13 @@ import numpy as np
 
 from gemsql.matching.alignment import align
 from gemsql.matching.corpus import SURVEYED_RECORDS, Corpus
-from gemsql.matching.features import compare
+from gemsql.matching.features import compare, score_pairs
 from gemsql.matching.forest import export_trees, fit_trees, tree_logits
 from gemsql.matching.logistic import fit_logistic, linear, sigmoid
 from gemsql.matching.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.matching.rivals import best_rivals
 from gemsql.matching.table_model import RIVAL_UNIT, TableModel, among_rivals, rival_features, with_trees
+from gemsql.matching.telling import learn_telling
 from gemsql.matching.unsupervised import learn
 
 # Self-training is surer than it should be, so labels meet its log-odds at this strength.
@@ -66,12 +67,13 @@ class Workbench:
         added = [
             link for link in align(corpus, known.a, known.b).links if link[:2].tolist() not in links[:, :2].tolist()
         ]
-        self.comparison = learned.comparison._replace(links=np.vstack([links, *added]))
+        (self._alone,) = score_pairs(corpus.encoded, learned.comparison, self.a, self.b, learned.coefficients[None])
+        self._unlabelled = among_rivals(self.a, self.b, self._alone, learned.sharing)
+        telling = learn_telling(corpus.encoded, self.a, self.b, sigmoid(self._unlabelled))
+        self.comparison = learned.comparison._replace(links=np.vstack([links, *added]), telling=telling)
         unused = np.zeros(self.comparison.width - learned.comparison.width)
         self._prior = np.concatenate([learned.coefficients[:-1], unused, learned.coefficients[-1:]])
         self.features = compare(self.comparison, corpus.encoded, corpus.encoded, self.a, self.b)
-        self._alone = linear(self._prior, self.features)
-        self._unlabelled = among_rivals(self.a, self.b, self._alone, learned.sharing)
 
         # A few labels seldom hold a record's best candidate that is still no match, so the tables' own verdicts help.
         leaders = np.flatnonzero(self._alone > np.maximum(*best_rivals(self.a, self.b, self._alone)))
@@ -79,6 +81,11 @@ class Workbench:
 
     def places(self, labels: Labels) -> np.ndarray:
         return np.searchsorted(self.keys, pair_keys(labels.a, labels.b))
+
+    def look_reversed(self, labels: Labels) -> bool:
+        alone = self._alone[self.places(labels)]
+        matches, others = alone[labels.is_match], alone[~labels.is_match]
+        return min(len(matches), len(others)) > 0 and bool(np.median(matches) < 0 < np.median(others))
 
     def fit(self, labels: Labels, seed: int = 0, trees: bool = True) -> Fit:
         """`labels` must be among the workbench's pairs."""

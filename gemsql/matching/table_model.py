@@ -8,7 +8,7 @@ import numpy as np
 from gemsql.matching.cell_similarity import EDIT_BYTES
 from gemsql.matching.corpus import Corpus
 from gemsql.matching.encoded import Encoded
-from gemsql.matching.features import OF_LINK, Comparison, compare, score_pairs
+from gemsql.matching.features import Comparison, compare, link_features, score_pairs
 from gemsql.matching.forest import Forest
 from gemsql.matching.logistic import linear
 from gemsql.matching.rivals import best_rivals, room, sharing_of
@@ -106,9 +106,9 @@ def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.nda
 
 def _are_copies(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     fields = np.arange(len(corpus.layout.fields))
-    itself = Comparison(fields[:0], fields[:0], np.column_stack([fields, fields, 0 * fields]))
-    links = compare(itself, corpus.encoded, corpus.encoded, a, b)[:, itself.first_link :]
-    present, edit, cosine = (links[:, OF_LINK.index(name) :: len(OF_LINK)] for name in ("present", "edit", "cosine"))
+    itself = Comparison(fields[:0], fields[:0], np.column_stack([fields, fields, 0 * fields, 0 * fields]))
+    of = link_features(itself, corpus.encoded, a, b)
+    present, edit, cosine = of["present"], of["edit"], of["cosine"]
     # The edit similarity reads only the start of a long value, so the cosine answers for the rest.
     records = corpus.encoded.records
     is_long = records.ends[a] - records.starts[a] > EDIT_BYTES

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gemsql.records.normalize import DOT, MINUS, SPACE, is_digit, is_letter
+from gemsql.records.characters import DOT, MINUS, SPACE, is_digit, is_letter
 from gemsql.records.table import Records
 from gemsql.runtime.kernels import concatenate, in_chunks, inlined, kernel
 

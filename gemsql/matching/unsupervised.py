@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gemsql.matching.alignment import align, unaligned
+from gemsql.matching.birth_dates import differ_by_birth
 from gemsql.matching.clustering import cluster
 from gemsql.matching.corpus import Corpus
 from gemsql.matching.decoys import calibrate
@@ -59,6 +60,10 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     is_left = np.arange(len(corpus)) < corpus.left_count
     even = EVEN_COSINE if any(exclusive) else EVEN_COSINE_IN_GROUPS
     scores, coefficients = sum(COSINE_WEIGHTS) * (cosines - even), None
+    is_relative = np.zeros(len(a), bool)
+    if not any(exclusive):
+        alike = np.flatnonzero(scores > -GROUP_MARGIN)
+        is_relative[alike] = differ_by_birth(encoded.records, a[alike], b[alike], cosines[alike])
 
     for _ in range(ROUNDS):
         if any(exclusive):
@@ -70,7 +75,8 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
                 is_match = _leads(a, b, scores, exclusive, CLEAR_MARGIN / 2)
             is_known = _shut_out(a, b, is_match, exclusive, focus)
         else:
-            is_match, is_known = _clear_groups(a, b, scores, focus)
+            is_match, is_known = _clear_groups(a, b, np.where(is_relative, NO_RIVAL, scores), focus)
+            is_known |= is_relative & ~is_match
         if coefficients is None:
             comparison = align(corpus, a[is_match & is_known], b[is_match & is_known])
             features = compare(comparison, encoded, encoded, a, b)

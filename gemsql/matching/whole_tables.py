@@ -70,6 +70,8 @@ def _score(
     tables: Sequence[Rows], model: Model | None, exclusive: tuple[bool, bool] | None
 ) -> tuple[Corpus, np.ndarray, np.ndarray]:
     corpus = learn_corpus(tables) if model is None else build_corpus(model.cascade.layout, tables)
+    if model is not None and model.table is not None and model.table.rival is not None:
+        corpus = corpus.deepened()
     a, b = corpus.candidates
     if model is not None and model.table is None:
         raise GemsqlError(

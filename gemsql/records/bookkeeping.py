@@ -5,7 +5,9 @@ from enum import Enum
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gemsql.records.dates import ISO_LENGTH
 from gemsql.records.leaves import Leaf
+from gemsql.records.table import normalized
 
 # With fewer rows than this, a real column can look like anything.
 MIN_SERIAL_ROWS, MIN_ROWS = 4, 10
@@ -14,11 +16,13 @@ DISTINCT_SHARE = 0.9
 # A filtered table leaves gaps in its serial numbers.
 MAX_GAP = 100
 MAX_LOAD_DATES = 31
+# Most columns fail a test on their first few values.
+GLANCE = 16
 
 _INTEGER = r"^\d{1,18}$"
 _COUNTER = r"^\D{0,12}(?P<number>\d{1,18})$"
 _RANDOM_KEY = r"^[0-9a-fA-F-]{32,64}$"
-_DATE_OR_TIME = r"^\d{4}-\d\d-\d\d([ T]\d\d:\d\d.*)?$"
+_DATE_OR_TIME = r"^\d{4}-\d\d-\d\d( \d\d?:\d\d.*)?$"
 
 
 class Role(Enum):
@@ -34,9 +38,9 @@ def role_of(leaf: Leaf, rows: int) -> Role:
         return Role.EVIDENCE
     if len(values) == rows >= MIN_ROWS and values[0] == values[-1] and pc.all(pc.equal(values, values[0])).as_py():
         return Role.BOOKKEEPING
-    if _all_match(values, _DATE_OR_TIME):
-        has_times = pc.max(pc.binary_length(values)).as_py() > len("2020-01-01")
-        few_dates = not has_times and pc.count_distinct(values).as_py() <= min(MAX_LOAD_DATES, rows // MIN_ROWS)
+    if dates := _as_dates(values):
+        has_times = pc.max(pc.binary_length(dates)).as_py() > ISO_LENGTH
+        few_dates = not has_times and pc.count_distinct(dates).as_py() <= min(MAX_LOAD_DATES, rows // MIN_ROWS)
         return Role.SUSPECT if has_times or few_dates else Role.EVIDENCE
     if len(values) < DISTINCT_SHARE * rows:
         return Role.EVIDENCE
@@ -53,6 +57,13 @@ def role_of(leaf: Leaf, rows: int) -> Role:
     return Role.EVIDENCE
 
 
+def _as_dates(values: pa.Array) -> pa.Array | None:
+    if not _all_match(normalized(values[:GLANCE]), _DATE_OR_TIME):
+        return None
+    dates = normalized(values).drop_null()
+    return dates if _all_match(dates, _DATE_OR_TIME) else None
+
+
 def _all_match(values: pa.Array, pattern: str) -> bool:
-    """Most columns fail on their first few values."""
-    return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (values[:16], values))
+    parts = values[:GLANCE], values
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts)

@@ -5,7 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from gemsql.records.dates import month_first_votes
 from gemsql.records.leaves import Path, Rows, folded
+from gemsql.records.normalize import buffers_of
 from gemsql.records.table import Records, build_records
 
 # Field sets are 64-bit masks. Beyond this, the emptiest paths share the last field.
@@ -17,10 +21,14 @@ ID: Path = ("id",)
 
 @dataclass(frozen=True)
 class Layout:
-    """Both sides share one list of fields, so that paths of the same name meet in the same one."""
+    """Both sides share one list of fields, so that paths of the same name meet in the same one.
+
+    `month_first` holds each side's fields in which dates are spelled month first.
+    """
 
     fields: tuple[Path, ...]
     sides: tuple[dict[Path, int], dict[Path, int]]
+    month_first: tuple[list[int], list[int]]
 
     @property
     def is_symmetric(self) -> bool:
@@ -42,7 +50,7 @@ class Layout:
                 leaf if folded(leaf.path[:1]) in (ID, (columns[0],)) else replace(leaf, path=(columns[0], *leaf.path))
                 for leaf in leaves
             ]
-        return build_records(leaves, rows.count, self.sides[side], len(self.fields))
+        return build_records(leaves, rows.count, self.sides[side], len(self.fields), self.month_first[side])
 
 
 def choose_layout(tables: Sequence[Rows]) -> Layout:
@@ -61,7 +69,18 @@ def choose_layout(tables: Sequence[Rows]) -> Layout:
     if all({path[:1] for path in totals} <= {folded((name,)) for name in rows.columns or ()} for rows in tables):
         filled = [totals]
     sides = [{path: number.get(path, len(own)) for path in paths if path in side} for side in filled]
-    return Layout(tuple(fields), (sides[0], sides[-1]))
+    return Layout(tuple(fields), (sides[0], sides[-1]), _month_first(tables, number))
+
+
+def _month_first(tables: Sequence[Rows], fields: dict[Path, int]) -> tuple[list[int], list[int]]:
+    """A side whose own dates do not tell follows the other."""
+    votes = np.zeros((len(tables), MAX_FIELDS), np.int64)
+    for side, rows in enumerate(tables):
+        for leaf in rows.leaves:
+            if (field := fields.get(folded(leaf.path))) is not None:
+                votes[side, field] += month_first_votes(*buffers_of(leaf.values))
+    chosen = np.where(votes == 0, votes[::-1], votes) > 0
+    return np.flatnonzero(chosen[0]).tolist(), np.flatnonzero(chosen[-1]).tolist()
 
 
 def _filled_paths(rows: Rows, spelled: dict[Path, Path]) -> Counter[Path]:

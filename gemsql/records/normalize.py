@@ -1,19 +1,30 @@
-"""One spelling for each value: lower case, no accents, single spaces, plain numbers, no placeholders."""
+"""One spelling for each value: lower case, no accents, single spaces, plain numbers and dates, no placeholders."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gemsql.records import dates
+from gemsql.records.characters import COMMA, DOT, MINUS, SPACE, ZERO, is_digit, is_letter
+from gemsql.records.dates import rewrite_date
 from gemsql.runtime.kernels import inlined, kernel
 
 # What people type for "no value". Two records must never match on these.
-PLACEHOLDERS = ("n/a", "#n/a", "n.a.", "null", "(null)", "\\n", "none", "nan", "nil", "unknown", "missing", "tbd")
-_PLACEHOLDER_CODES = np.array([int.from_bytes(word.encode()) for word in PLACEHOLDERS], np.int64)
-_LONGEST_PLACEHOLDER = 7
-
-SPACE, MINUS, DOT, COMMA, ZERO = b" -.,0"
+PLACEHOLDERS = (
+    *("n/a", "#n/a", "n.a.", "<na>", "null", "(null)", "<null>", "\\n", "none", "(none)", "nan", "nil", "tbd"),
+    *("(blank)", "(empty)", "#value!", "#ref!", "unknown", "missing", "undefined", "unspecified", "no data"),
+    *(f"not {word}" for word in ("available", "applicable", "provided", "specified", "known", "set")),
+)
+_LONGEST_PLACEHOLDER = max(map(len, PLACEHOLDERS))
+_BASE, _MASK = 257, 2**54 - 1
+_PLACEHOLDER_CODES = np.array(
+    [reduce(lambda code, byte: (code * _BASE + byte) & _MASK, word.encode(), 0) for word in PLACEHOLDERS], np.int64
+)
+# The bytes by which a value can grow: a space before it, and the digits that a short date lacks.
+GROWTH = 1 + dates.ISO_LENGTH - dates.SHORTEST
 
 
 def fold_scripts(values: pa.LargeStringArray) -> pa.LargeStringArray:
@@ -43,20 +54,11 @@ def buffers_of(values: pa.LargeStringArray) -> tuple[np.ndarray, np.ndarray]:
     return views
 
 
-@inlined
-def is_digit(byte: int) -> bool:
-    return 48 <= byte <= 57
-
-
-@inlined
-def is_letter(byte: int) -> bool:
-    return 97 <= byte <= 122 or byte >= 128
-
-
 @kernel
 def append_normalized(
-    offsets: np.ndarray, source: np.ndarray, cells: np.ndarray, starts: np.ndarray, ends: np.ndarray, text: np.ndarray
-) -> None:
+    offsets: np.ndarray, source: np.ndarray, cells: np.ndarray, month_first: bool,
+    starts: np.ndarray, ends: np.ndarray, text: np.ndarray,
+) -> None:  # fmt: skip
     """Appends value `i` to cell `cells[i]` of `text`, and moves that cell's end."""
     for value in range(len(cells)):
         cell = cells[value]
@@ -78,12 +80,14 @@ def append_normalized(
         end -= text[end - 1] == SPACE
         if end - first <= _LONGEST_PLACEHOLDER:
             for position in range(first, end):
-                code = code << 8 | text[position]
+                code = (code * _BASE + text[position]) & _MASK
             for placeholder in _PLACEHOLDER_CODES:
                 has_content &= code != placeholder
         if has_content:
             if first > starts[cell]:
                 text[first - 1] = SPACE
+            if dates.SHORTEST <= end - first <= dates.LONGEST:
+                end = rewrite_date(text, first, end, month_first)
             ends[cell] = _trim_decimal(text, first, end)
 
 

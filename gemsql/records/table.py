@@ -1,15 +1,16 @@
 """Records: rows of normalized text cells, one per field."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from gemsql.errors import GemsqlError
+from gemsql.records.dates import month_first_votes
 from gemsql.records.leaves import Leaf, Path, folded
-from gemsql.records.normalize import append_normalized, buffers_of, fold_scripts
+from gemsql.records.normalize import GROWTH, append_normalized, buffers_of, fold_scripts
 from gemsql.runtime.kernels import in_chunks, kernel
 
 MAX_RECORD_BYTES = 1_000_000
@@ -76,8 +77,13 @@ class Records:
         )
 
 
-def build_records(leaves: Sequence[Leaf], count: int, fields: Mapping[Path, int], width: int) -> Records:
-    """Each leaf goes to the field of its longest prefix in `fields`. Leaves under none are left out."""
+def build_records(
+    leaves: Sequence[Leaf], count: int, fields: Mapping[Path, int], width: int, month_first: Collection[int] = ()
+) -> Records:
+    """Each leaf goes to the field of its longest prefix in `fields`. Leaves under none are left out.
+
+    In the fields of `month_first`, 03/07/2020 is in March.
+    """
     # Plain text where an object used to be goes to that object's first field.
     containers = {path[:n]: field for path, field in reversed(list(fields.items())) for n in range(1, len(path))}
     placed = []
@@ -90,14 +96,25 @@ def build_records(leaves: Sequence[Leaf], count: int, fields: Mapping[Path, int]
     _check_sizes([leaf for leaf, _ in placed], count)
 
     room = np.zeros(count * width, np.int64)
-    sources = [(*buffers_of(fold_scripts(leaf.values)), leaf.rows * width + field) for leaf, field in placed]
-    for offsets, _, cells in sources:
-        np.add.at(room, cells, np.diff(offsets) + 1)
+    sources = [
+        (*buffers_of(fold_scripts(leaf.values)), leaf.rows * width + field, field in month_first)
+        for leaf, field in placed
+    ]
+    for offsets, _, cells, _ in sources:
+        np.add.at(room, cells, np.diff(offsets) + GROWTH)
     starts = np.cumsum(room) - room
     ends, text = starts.copy(), np.empty(room.sum(), np.uint8)
-    for offsets, data, cells in sources:
-        append_normalized(offsets, data, cells, starts, ends, text)
+    for source in sources:
+        append_normalized(*source, starts, ends, text)
     return Records(text, starts.reshape(count, width), ends.reshape(count, width))
+
+
+def normalized(values: pa.LargeStringArray) -> pa.LargeStringArray:
+    """One column's values as records hold them: NULL where that is nothing."""
+    rows, month_first = np.arange(len(values)), [0] * (month_first_votes(*buffers_of(values)) > 0)
+    return build_records([Leaf((), rows, values.fill_null(""))], len(rows), {(): 0}, 1, month_first).values(
+        rows, 0 * rows
+    )
 
 
 def _check_sizes(leaves: Sequence[Leaf], count: int) -> None:

@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 
+from gemsql.runtime.background import checkpoint
+
 Result = TypeVar("Result")
 
 # Kernels release the GIL and use our own threads: Numba's thread pool is not safe to enter from DuckDB's threads.
@@ -24,6 +26,7 @@ def cores() -> int:
 
 def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
     """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape."""
+    checkpoint()
     chunks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
     if len(chunks) == 1 or cores() == 1:
         return [work(chunk) for chunk in chunks]

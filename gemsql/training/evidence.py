@@ -18,7 +18,7 @@ from gemsql.matching.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.matching.supervised import Labels, Workbench
 from gemsql.matching.table_model import TableModel
 from gemsql.matching.whole_tables import DEDUPE_THRESHOLD
-from gemsql.runtime.progress import progress
+from gemsql.runtime.progress import notice, progress
 from gemsql.training.export_check import check_export
 from gemsql.training.gate import choose_gate
 from gemsql.training.recipe import Recipe
@@ -27,8 +27,9 @@ FOLDS = 4
 TREES_PER_FOLD, LEAF = 16, 2
 # A label outweighs this many of the teacher's guesses.
 LABEL_WEIGHT = 10.0
-# Pairs that the teacher scores below EASY are plentiful and alike, so they are sampled.
-EASY, EASY_PAIRS, HARD_PAIRS = 0.01, 9_000, 14_000
+# Pairs that the teacher scores low are plentiful and alike. This many are drawn below, between and above the cuts.
+EASY, UNLIKELY = 0.01, 0.15
+DRAWN_PAIRS = np.array([8_000, 6_000, 12_000])
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,8 @@ def folds_of(a: np.ndarray, b: np.ndarray, seed: int) -> np.ndarray:
 
 def train_evidence(corpus: Corpus, labels: Labels, recipe: Recipe, seed: int) -> Evidence:
     bench = Workbench(corpus, labels)
+    if bench.look_reversed(labels):
+        notice("The labelled non-matches are more alike than the matches. Check that 1 means a match and 0 does not.")
     teacher = bench.fit(labels, seed)
     in_focus = bench.focus[bench.a] | bench.focus[bench.b]
     taught = _targets(bench, teacher.logits, labels)
@@ -109,6 +112,8 @@ def train_evidence(corpus: Corpus, labels: Labels, recipe: Recipe, seed: int) ->
                 held_out[out] = tree_logits(models[-1].predict(features))[out]
             advance(1)
 
+    # gem_join never scores a pair that is not a candidate.
+    table_held_out[~np.isin(pair_keys(labels.a, labels.b), pair_keys(*corpus.candidates))] = -np.inf
     lessons = Lessons(a, b, _look_up(bench, taught, keys), weights, is_labelled, folds, held_out)
     if models:
         forest, trained = export_trees(models), np.mean([model.predict(features) for model in models], axis=0)
@@ -136,8 +141,8 @@ def _look_up(bench: Workbench, targets: np.ndarray, keys: np.ndarray) -> np.ndar
 def _sampled(
     keys: np.ndarray, targets: np.ndarray, is_labelled: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    is_easy = targets < EASY
-    chance = np.where(is_easy, EASY_PAIRS / max(is_easy.sum(), 1), HARD_PAIRS / max((~is_easy).sum(), 1))
+    strata = np.digitize(targets, (EASY, UNLIKELY))
+    chance = DRAWN_PAIRS[strata] / np.bincount(strata)[strata]
     chance = np.where(is_labelled, 1, np.minimum(chance, 1))
     kept = np.random.default_rng(seed).random(len(keys)) < chance
     return keys[kept], 1 / chance[kept]

@@ -12,7 +12,7 @@ TARGET_RECALL = 0.997
 SLACK = 0.9
 FLOORS = (0.01, 0.5)
 # Whatever the recall, a row gets no more candidates than this on average.
-TOTAL_CANDIDATES, CANDIDATES_PER_ROW = 100_000, (5, 25)
+TOTAL_CANDIDATES, CANDIDATES_PER_ROW = 150_000, (5, 60)
 SAMPLE_ROWS = 1500
 
 

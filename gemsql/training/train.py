@@ -35,7 +35,7 @@ def check_ready(recipe: Recipe, device: str) -> None:
 def train_model(
     corpus: Corpus, labels: Labels, valid: Labels, name: str, recipe: Recipe, seed: int, device: str
 ) -> tuple[Model, Report]:
-    evidence = train_evidence(corpus, labels, recipe, seed)
+    evidence = train_evidence(corpus.deepened() if len(labels) else corpus, labels, recipe, seed)
     lessons, cascade, prepared = evidence.lessons, evidence.cascade, evidence.prepared
     if not len(evidence.teacher_matches) or not len(lessons.a):
         raise GemsqlError(

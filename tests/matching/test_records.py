@@ -50,6 +50,9 @@ def texts(values, kind=None):
         (float("inf"), ""),
         ("N/A", ""),
         (" Unknown ", ""),
+        ("Not available", ""),
+        ("(blank)", ""),
+        ("not available now", "not available now"),
         ("--", ""),
         (["a", None, "n/a", "b"], "a b"),
         ('{"b": [2, 3.50], "a": "x"}', "x 2 3.5"),
@@ -74,7 +77,7 @@ def test_a_record_reads_the_same_in_any_batch(values):
 @given(*[st.text("abc", min_size=1, max_size=64)] * 2)
 def test_edit_similarity_agrees_with_rapidfuzz(a, b):
     encoded, zero = encode(records_of([a, b])), np.zeros(1, np.int64)
-    comparison = Comparison(zero, zero, np.zeros((1, 3), np.int64))
+    comparison = Comparison(zero, zero, np.zeros((1, 4), np.int64))
     features = compare(comparison, encoded, encoded, zero, zero + 1)
     assert features[0, comparison.first_link + OF_LINK.index("edit")] == pytest.approx(
         Indel.normalized_similarity(a, b)

@@ -37,6 +37,8 @@ def test_the_model_that_fits_is_found_or_the_error_says_what_to_do(con, store):
     fails(con, "SELECT gem_match(l, {'title': 'a'}, model := 'shops') FROM l", "records lack place, phones")
     fails(con, "SELECT gem_match(name, r, model := 'shops') FROM l AS name, r", "has a column of its own name")
     fails(con, "SELECT gem_match(l, l, model := 'nope') FROM l", f"no model 'nope' in {store} .stored: same, shops")
+    fails(con, "SELECT gem_match(l, r, 'shops') FROM (SELECT *, {'k': 1} AS l FROM l) l, r", "its own name")
+    fails(con, "SELECT gem_match(l, l, 0.8) FROM l", "Write threshold := 0.8")
     retrain(con, name="again")
     fails(con, JOIN, "Several models .* again, shops")
 

@@ -172,9 +172,22 @@ def test_odd_names_stay_names(con, truth):
     assert set(con.execute(query, ['"my schema"."it\'s; a.table"']).fetchall()) == truth
 
 
+@pytest.mark.parametrize("line", [60, 120])
+def test_a_file_with_an_unquoted_comma_is_refused(con, tmp_path, line):
+    file = tmp_path / "l.csv"
+    con.execute(f"COPY l TO '{file}'")
+    lines = file.read_text().splitlines()
+    lines[line] = lines[line].replace(" Road", " Road, flat 2")
+    file.write_text("\n".join(lines) + "\n")
+    for call in (f"gem_dedupe('{file}')", f"gem_join('r', '{file}')"):
+        with pytest.raises(duckdb.Error, match=r"numbers? of fields"):
+            con.execute(f"FROM {call}").fetchall()
+
+
 def test_ignore_leaves_a_column_out(con):
     con.execute("CREATE VIEW fewer AS SELECT * EXCLUDE phone FROM l")
     assert joined(con, options=", ignore := ['PHONE']") == joined(con, "fewer") != joined(con)
+    assert joined(con, options=", ignore := 'phone'") == joined(con, "fewer")
 
 
 @pytest.mark.parametrize(

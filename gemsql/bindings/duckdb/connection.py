@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gemsql.bindings.duckdb.database import Database
+from gemsql.bindings.duckdb.interrupts import interrupt_on_ctrl_c
+from gemsql.errors import GemsqlError
 from gemsql.runtime.sessions import check_device
 from gemsql.runtime.store import resolve_store
 
@@ -46,6 +48,8 @@ def register(
 
     Each cursor needs its own call. `models` and `device` belong to the database: left out, they stay as they are.
     """
+    if isinstance(con, str | os.PathLike):
+        raise GemsqlError(f"The first argument is a DuckDB connection, not {con!r}. Get one with gemsql.connect().")
     with _lock:
         database = _find(con) or _add(con)
         if models is not None:
@@ -54,6 +58,7 @@ def register(
             database.device = check_device(device)
         database.watch(con, con.execute("SELECT current_connection_id()").fetchall()[0][0])
     con.execute(_macros())
+    interrupt_on_ctrl_c(con)
     return con
 
 

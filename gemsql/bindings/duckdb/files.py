@@ -72,6 +72,13 @@ def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.S
             )
 
 
+def check_queried_file(name: str, rows: pa.StructArray) -> None:
+    """For a table function's argument. A UDF must not query its own database, so this opens another."""
+    if is_csv(name) and os.path.isfile(name):
+        with duckdb.connect() as con:
+            check_file(con, name, f"The file {name!r}", rows, as_text=False)
+
+
 def csv_dialect(con: duckdb.DuckDBPyConnection, path: str, as_text: bool) -> tuple[str, int]:
     """The delimiter, and the number of lines above the header."""
     return con.execute(f"SELECT Delimiter, SkipRows FROM sniff_csv(?{_VERBATIM * as_text})", [path]).fetchall()[0]

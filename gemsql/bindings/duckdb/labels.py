@@ -78,5 +78,7 @@ def _rows_of(ids: pa.Array, is_needed: np.ndarray, subject: str, key: Key) -> np
         fix = "Correct or delete the label, and check that left and right are not swapped."
         if pc.any(pc.equal(pc.utf8_ltrim(key.text, "0"), first)).as_py():
             fix = "The labels have lost their leading zeros: keep left_id and right_id as text."
+        elif pa.types.is_floating(key.values.type):
+            fix = f"Its {key.name} was read as a number. If it is text, read the file with all_varchar = true."
         raise GemsqlError(f"{subject} of {first!r}{others}. {key.table.title} has no such {key.name}. {fix}")
     return rows

@@ -19,11 +19,11 @@ def _function(module: str, name: str) -> Any:
 
 
 def udfs(database: Database) -> list[Udf]:
-    def late(module: str, name: str, returns: str) -> Udf:
+    def late(module: str, name: str, returns: str, side_effects: bool = False) -> Udf:
         def call(*columns: Any) -> Any:
             return _function(module, name)(database, *columns)
 
-        return Udf(f"_gem_{name}", call, returns)
+        return Udf(f"_gem_{name}", call, returns, side_effects)
 
     return [
         late("scalar", "score", "DOUBLE"),
@@ -33,6 +33,9 @@ def udfs(database: Database) -> list[Udf]:
         late("scalar", "zero", "TINYINT"),
         late("scalar", "explain", EXPLANATION),
         late("scalar", "serialize", "VARCHAR"),
-        late("whole", "join", "STRUCT(l BIGINT, r BIGINT, score DOUBLE)[]"),
-        late("whole", "dedupe", "STRUCT(n BIGINT, cluster BIGINT)[]"),
+        late("whole", "start_join", "VARCHAR", side_effects=True),
+        late("whole", "start_dedupe", "VARCHAR", side_effects=True),
+        late("whole", "wait", "BOOLEAN", side_effects=True),
+        late("whole", "joined", "STRUCT(l BIGINT, r BIGINT, score DOUBLE)[]", side_effects=True),
+        late("whole", "clustered", "STRUCT(n BIGINT, cluster BIGINT)[]", side_effects=True),
     ]

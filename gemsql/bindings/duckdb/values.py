@@ -48,8 +48,10 @@ def constant(column: pa.Array, name: str) -> Any:
 
 
 def checked_threshold(threshold: float | None) -> float | None:
-    if threshold is not None and not 0 < threshold <= 1:
-        raise GemsqlError(f"threshold must be above 0 and at most 1, not {threshold}. Leave it out for the default.")
+    if threshold is not None and (isinstance(threshold, str) or not 0 < threshold <= 1):
+        raise GemsqlError(
+            f"threshold must be a number above 0, up to 1, not {threshold!r}. Leave it out for the default."
+        )
     return threshold
 
 

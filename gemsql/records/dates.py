@@ -1,0 +1,120 @@
+"""Dates as people spell them, rewritten as 2020-12-31. It runs on every value, so it is a compiled loop."""
+
+from typing import Any
+
+import numpy as np
+
+from gemsql.records.characters import COLON, COMMA, DOT, MINUS, PLUS, SLASH, SPACE, ZERO, is_digit, is_letter
+from gemsql.runtime.kernels import inlined, kernel
+
+ISO_LENGTH = 10
+# The shortest spelling is 1/2/20, and the longest has a month's name and a time.
+SHORTEST, LONGEST = 6, 48
+# A year of two digits below this is in the 2000s.
+CENTURY_PIVOT = 40
+
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = np.array([list(name.ljust(10).encode()) for name in _NAMES.split()], np.uint8)
+_T, _Z = b"tz"
+_NAMED = -1
+
+
+@kernel
+def rewrite_date(text: np.ndarray, first: int, end: int, month_first: bool) -> int:
+    """If `text[first:end]` is a date, with or without a time, rewrites it in place. Returns its new end.
+
+    `month_first` decides only where either order is a date. The value may grow to `ISO_LENGTH` plus its time.
+    """
+    year, month, day, stop, is_ordered = _read_date(text, first, end)
+    if not is_ordered and (month > 12 or (month_first and day <= 12)):
+        month, day = day, month
+    if not (1 <= month <= 12 and 1 <= day <= 31):
+        return end
+    time_end = _time_end(text, stop, end)
+    if time_end > stop:
+        text[first + ISO_LENGTH : first + ISO_LENGTH + time_end - stop] = text[stop:time_end].copy()
+        text[first + ISO_LENGTH] = SPACE
+    digits = 1_000_000 * year + 1000 * month + day
+    for place in range(ISO_LENGTH - 1, -1, -1):
+        text[first + place] = MINUS if place == 4 or place == 7 else ZERO + digits % 10
+        digits //= 10
+    return first + ISO_LENGTH + time_end - stop
+
+
+@kernel
+def month_first_votes(offsets: np.ndarray, text: np.ndarray) -> int:
+    """How many more of the values can only be month first than day first."""
+    votes = 0
+    for value in range(len(offsets) - 1):
+        if SHORTEST <= offsets[value + 1] - offsets[value] <= LONGEST and is_digit(text[offsets[value]]):
+            _, second, first, _, is_ordered = _read_date(text, offsets[value], offsets[value + 1])
+            votes += 0 if is_ordered else int(first <= 12 < second <= 31) - int(second <= 12 < first <= 31)
+    return votes
+
+
+@inlined
+def _read_date(text: np.ndarray, first: int, end: int) -> tuple[int, int, int, int, bool]:
+    """Year, month, day, where they end, and whether their order is certain. The month is 0 for other text."""
+    a, size_a, stop = _read_part(text, first, end)
+    if size_a != 0 and stop < end:
+        mark = text[stop]
+        b, size_b, stop = _read_part(text, _after_marks(text, stop, end), end)
+        if size_b != 0 and stop < end:
+            is_regular = text[stop] == mark and mark != SPACE and mark != COMMA
+            c, size_c, stop = _read_part(text, _after_marks(text, stop, end), end)
+            has_time = stop + 4 < end and (text[stop] == SPACE or text[stop] == _T) and is_digit(text[stop + 1])
+            if stop == end or (has_time and (text[stop + 2] == COLON or text[stop + 3] == COLON)):
+                year = c if size_c == 4 else c + (2000 if c < CENTURY_PIVOT else 1900)
+                if size_a == 4 and 0 < size_c <= 2 and (size_b == _NAMED or (size_b <= 2 and is_regular)):
+                    return a, b, c, stop, True
+                if size_c == 4 or size_c == 2:
+                    if size_a == _NAMED and 0 < size_b <= 2:
+                        return year, a, b, stop, True
+                    # 10.12.20 is as likely to be a version or a code.
+                    is_numeric = size_b <= 2 and is_regular and (size_c == 4 or mark == SLASH)
+                    if 0 < size_a <= 2 and (size_b == _NAMED or is_numeric):
+                        return year, b, a, stop, size_b == _NAMED
+    return 0, 0, 0, end, True
+
+
+@inlined
+def _read_part(text: np.ndarray, first: int, end: int) -> tuple[int, int, int]:
+    """A number of up to four digits or a month's English name: its value, its size (0 for neither), and its end."""
+    stop = first
+    value: Any = 0
+    while stop < min(end, first + 4) and is_digit(text[stop]):
+        value, stop = 10 * value + np.int64(text[stop]) - ZERO, stop + 1
+    if stop > first:
+        return value, 0 if stop < end and is_digit(text[stop]) else stop - first, stop
+    for month in range(12):
+        stop = first
+        while stop < end and is_letter(text[stop]) and text[stop] == _MONTHS[month, stop - first]:
+            stop += 1
+        if stop - first >= 3 and (stop == end or not is_letter(text[stop])):
+            return month + 1, _NAMED, stop
+    return 0, 0, first
+
+
+@inlined
+def _after_marks(text: np.ndarray, position: int, end: int) -> int:
+    mark = text[position]
+    position += mark in (MINUS, DOT, SLASH, COMMA)
+    return position + (position < end and text[position] == SPACE)
+
+
+@inlined
+def _time_end(text: np.ndarray, first: int, end: int) -> int:
+    """Where a time ends without its mark of UTC and the zeros that end its fraction. Midnight ends where it starts."""
+    end -= end > first and text[end - 1] == _Z
+    zeros = end
+    while zeros > first and (text[zeros - 1] == ZERO or text[zeros - 1] == COLON):
+        zeros -= 1
+    if zeros > first and text[zeros - 1] == PLUS:
+        end = zeros - 1
+    is_midnight, point = True, -1
+    for position in range(first + 1, end):
+        is_midnight &= text[position] == ZERO or text[position] == COLON or text[position] == DOT
+        point = position if text[position] == DOT else point if is_digit(text[position]) else -1
+    while point >= 0 and end > point and (text[end - 1] == ZERO or end - 1 == point):
+        end -= 1
+    return first if is_midnight else end

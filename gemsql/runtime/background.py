@@ -1,0 +1,54 @@
+"""Work on a thread of its own, so that whoever waits for it can be interrupted."""
+
+import threading
+import weakref
+from collections.abc import Callable
+from concurrent.futures import CancelledError, Future, wait
+from typing import Any
+
+_thread = threading.local()
+
+
+class Background:
+    """The work pauses at its next `checkpoint` while nobody waits, and ends there once nothing refers to this."""
+
+    def __init__(self, work: Callable[[], Any]) -> None:
+        self._future: Future[Any] = Future()
+        self._awaited = threading.Event()
+        threading.Thread(target=_run, args=[work, self._future, self._awaited], daemon=True).start()
+        weakref.finalize(self, _cancel, self._future, self._awaited)
+
+    def wait(self, seconds: float) -> bool:
+        """Whether the work has ended."""
+        self._awaited.set()
+        try:
+            return bool(wait([self._future], seconds).done)
+        finally:
+            self._awaited.clear()
+
+    def result(self) -> Any:
+        return self._future.result()
+
+
+def checkpoint() -> None:
+    if awaited := getattr(_thread, "awaited", None):
+        awaited.wait()
+        if _thread.future.cancelled():
+            raise CancelledError
+
+
+def _run(work: Callable[[], Any], future: Future[Any], awaited: threading.Event) -> None:
+    _thread.awaited, _thread.future = awaited, future
+    try:
+        result = work()
+    except BaseException as error:
+        if future.set_running_or_notify_cancel():
+            future.set_exception(error)
+    else:
+        if future.set_running_or_notify_cancel():
+            future.set_result(result)
+
+
+def _cancel(future: Future[Any], awaited: threading.Event) -> None:
+    future.cancel()
+    awaited.set()
