@@ -61,10 +61,14 @@ class Segmenter:
 
 def check_sizes(documents: pa.Table, layout: Layout) -> None:
     texts = documents[layout.text]
-    largest = 0 if pa.types.is_null(texts.type) else pc.max(pc.binary_length(texts)).as_py() or 0
-    if largest > MAX_DOCUMENT_BYTES:
+    if not pa.types.is_null(texts.type):
+        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, layout)
+
+
+def check_size(size: int, layout: Layout) -> None:
+    if size > MAX_DOCUMENT_BYTES:
         raise GemsqlError(
-            f"A document has {largest:,} bytes, and the limit is {MAX_DOCUMENT_BYTES:,}. Split it into several rows, "
+            f"A document has {size:,} bytes, and the limit is {MAX_DOCUMENT_BYTES:,}. Split it into several rows, "
             f"or leave it out with WHERE strlen({layout.text}) <= {MAX_DOCUMENT_BYTES}."
         )
 

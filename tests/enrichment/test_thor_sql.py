@@ -1,5 +1,7 @@
 """The contract of the two table functions."""
 
+import os
+import signal
 import threading
 from pathlib import Path
 
@@ -7,7 +9,7 @@ import duckdb
 import pytest
 
 import gemsql
-from gemsql.enrichment import learned, segmentation
+from gemsql.enrichment import extraction, layout, learned, segmentation
 
 
 def test_fills_null_cells_and_keeps_the_rest(con, enrich):
@@ -176,10 +178,46 @@ def test_a_long_document_is_read_to_its_end(con, write):
     assert spans.fetchall() == [(text.index("fever"),)]
 
 
-def test_a_document_past_the_limit_is_refused(con, write):
-    write("Bronchitis", "x" * (segmentation.MAX_DOCUMENT_BYTES + 1))
+@pytest.mark.parametrize("function", ["thor_enrich", "thor_extract"])
+def test_a_document_past_the_limit_is_refused_before_the_rest_is_read(con, function):
+    con.execute(f"""SET threads = 1; CREATE VIEW notes AS SELECT 'Flu' AS illness, CASE
+        WHEN i = 0 THEN repeat('x', {segmentation.MAX_DOCUMENT_BYTES + 1} + i) WHEN i = 99999 THEN error('read on')
+        END AS "Text" FROM range(100000) t(i)""")
     with pytest.raises(duckdb.Error, match=r"limit is 20,000,000\. Split it"):
-        con.execute("FROM thor_enrich('illnesses', 'articles')")
+        con.execute(f"FROM {function}('illnesses', 'notes')")
+
+
+@pytest.mark.parametrize("function", ["thor_enrich", "thor_extract"])
+def test_too_many_columns_are_refused_before_the_table_is_read(con, function):
+    columns = ", ".join(f"'x' AS c{at}" for at in range(layout.MAX_COLUMNS + 1))
+    con.execute(f"""SET threads = 1; CREATE VIEW wide AS
+        SELECT if(i = 9999, error('read on'), 'Flu') AS illness, {columns} FROM range(10000) t(i)""")
+    with pytest.raises(duckdb.Error, match="201 columns to learn, and the limit is 200"):
+        con.execute(f"FROM {function}('wide', 'articles')")
+
+
+def test_a_wide_table_reads_less_text_at_once(con, monkeypatch):
+    con.execute("INSERT INTO articles SELECT i, 'Bronchitis', 'It causes fever.' FROM range(10, 200) t(i)")
+    columns = ", ".join(f"NULL AS c{at}" for at in range(4 * layout.WIDE))
+    con.execute(f"CREATE VIEW wide AS SELECT *, {columns} FROM illnesses")
+    find, sizes = learned.LearnedMatcher.find, []
+
+    def measuring(self, passages):
+        sizes.append(len(passages))
+        return find(self, passages)
+
+    monkeypatch.setattr(learned.LearnedMatcher, "batch_bytes", 4000)
+    monkeypatch.setattr(learned.LearnedMatcher, "find", measuring)
+    con.execute("FROM thor_enrich('illnesses', 'articles')")
+    narrow, sizes[:] = max(sizes), []
+    con.execute("FROM thor_enrich('wide', 'articles')")
+    assert max(sizes) < narrow / 3
+
+
+def test_documents_that_can_be_read_only_once(con, enrich):
+    expected = enrich()
+    con.register("stream", con.sql("FROM articles").to_arrow_table().to_reader())
+    assert enrich("'illnesses', 'stream'") == expected
 
 
 @pytest.mark.parametrize("function", ["thor_enrich", "thor_extract"])
@@ -221,6 +259,25 @@ def test_an_interrupt_stops_the_job_between_batches(con, enrich, monkeypatch):
         with pytest.raises(duckdb.InterruptException):
             enrich()
     assert len(calls) == 1
+    assert enrich()["Meningitis"]["organ"] == "brain"
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_ctrl_c_does_not_wait_for_the_learning_or_land_inside_it(con, enrich, monkeypatch, threads):
+    con.execute(f"SET threads = {threads}")
+    stopped, learned_whole = threading.Event(), threading.Event()
+
+    def slow(*_):
+        os.kill(os.getpid(), signal.SIGINT)
+        if stopped.wait(60):
+            learned_whole.set()
+
+    with monkeypatch.context() as patch:
+        patch.setattr(extraction, "LearnedMatcher", slow)
+        with pytest.raises((KeyboardInterrupt, duckdb.Error, RuntimeError), match=r"(?i)interrupt|^$"):
+            enrich()
+    stopped.set()
+    assert learned_whole.wait(60)
     assert enrich()["Meningitis"]["organ"] == "brain"
 
 

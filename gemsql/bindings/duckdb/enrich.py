@@ -4,24 +4,28 @@ from __future__ import annotations
 
 import threading
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from gemsql.bindings.duckdb.jobs import Udf, one_list, table_of
 from gemsql.errors import GemsqlError
+from gemsql.runtime.background import Background
 from gemsql.runtime.progress import progress
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from gemsql.bindings.duckdb.database import Database
+    from gemsql.enrichment.extraction import Batch
 
 CELLS = "STRUCT(_thor_number BIGINT, _thor_new MAP(VARCHAR, VARCHAR[]))[]"
 EVIDENCE = (
     "STRUCT(row_number BIGINT, document_number BIGINT, column_name VARCHAR, value VARCHAR, score DOUBLE, "
     "span_start BIGINT, span_end BIGINT, nearest_seed VARCHAR)[]"
 )
+TURN_SECONDS = 0.2
 ABANDONED_SECONDS = 1.0
 
 
@@ -30,10 +34,19 @@ def udfs(database: Database) -> list[Udf]:
     def jobs(query: pa.ChunkedArray) -> dict[str, _Job]:
         return database.queries.get(query[0].as_py(), "thor", dict)
 
-    def start(query: Any, table: Any, documents: Any, seeds: Any, types: Any, options: Any) -> list[str]:
+    def open_job(query: Any, table: Any, documents: Any, options: Any) -> list[str]:
         name = uuid.uuid4().hex
-        jobs(query)[name] = _Job(table, documents, seeds, types[0].as_py(), options[0].as_py())
+        # Ctrl-C lands on the main thread, where it would leave the first job's imports half done for good.
+        jobs(query)[name] = Background(lambda: _Job(table, documents, options[0].as_py())).result()
         return [name]
+
+    def admit(query: Any, name: Any, sizes: Any) -> list[bool]:
+        jobs(query)[name[0].as_py()].admit(sizes)
+        return [True] * len(sizes)
+
+    def start(query: Any, name: Any, table: Any, documents: Any, seeds: Any) -> Any:
+        jobs(query)[name[0].as_py()].start(table, documents, seeds)
+        return name
 
     def step(query: Any, name: Any) -> list[bool]:
         return [jobs(query)[name[0].as_py()].step()]
@@ -45,6 +58,8 @@ def udfs(database: Database) -> list[Udf]:
         return jobs(query).pop(name[0].as_py()).evidence()
 
     return [
+        Udf("_thor_open", open_job, "VARCHAR", side_effects=True),
+        Udf("_thor_admit", admit, "BOOLEAN", side_effects=True),
         Udf("_thor_start", start, "VARCHAR", side_effects=True),
         Udf("_thor_step", step, "BOOLEAN", side_effects=True),
         Udf("_thor_cells", cells, CELLS, side_effects=True),
@@ -53,30 +68,44 @@ def udfs(database: Database) -> list[Udf]:
 
 
 class _Job:
-    def __init__(self, table: Any, documents: Any, seeds: Any, types: list[str], options: dict[str, Any]) -> None:
-        import pyarrow as pa
+    def __init__(self, table: Any, documents: Any, options: dict[str, Any]) -> None:
+        """Takes the tables' shapes, and checks all that those can show."""
+        import pyarrow.compute as pc
 
-        from gemsql.enrichment import EVIDENCE, Options, learn
+        from gemsql.enrichment.layout import Options, resolve
 
         if options["columns"] is not None and not (
             isinstance(options["columns"], list) and all(isinstance(name, str) for name in options["columns"])
         ):
             raise GemsqlError("columns takes a list of names, as in columns := ['color', 'size'].")
-        self._table, self._row_numbers = _numbered(table)
-        for at, kind in enumerate(types):
-            if kind.rstrip("[]") in ("UUID", "JSON"):
-                opaque = pa.list_(pa.binary()) if kind.endswith("]") else pa.binary()
-                column = self._table[at].cast(opaque) if kind.count("[") < 2 else self._table[at]
-                self._table = self._table.set_column(at, self._table.column_names[at], column)
-        texts, self._document_numbers = _numbered(documents)
-        extractor = learn(self._table, texts, _as_table(seeds), Options(**options))
-        self._layout = extractor.layout
-        self._batches = extractor.stream(texts)
+        self._types = pc.struct_field(table, "types")[0].as_py()
+        columns, texts = (_as_table(pc.struct_field(shape, "rows")) for shape in (table, documents))
+        self._layout = resolve(_with_opaque(columns, self._types).schema, texts.schema, Options(**options))
+
+    def admit(self, sizes: Any) -> None:
+        import pyarrow.compute as pc
+
+        from gemsql.enrichment.segmentation import check_size
+
+        check_size(pc.max(sizes).as_py() or 0, self._layout)
+
+    def start(self, table: Any, documents: Any, seeds: Any) -> None:
+        from gemsql.enrichment import EVIDENCE, learn
+
+        rows, self._row_numbers = _numbered(table)
+        self._table = _with_opaque(rows, self._types)
+        self._texts, self._document_numbers = _numbered(documents)
+        self._learning = Background(partial(learn, self._table, self._texts, _as_table(seeds), self._layout.options))
+        self._batches: Iterator[Batch] | None = None
         self._found = [EVIDENCE.empty_table()]
-        self._bar = _Bar(len(texts))
+        self._bar = _Bar(len(self._texts))
 
     def step(self) -> bool:
-        """Reads one batch, and says whether that was the end."""
+        """Waits briefly for the learning or reads one batch, and says whether that was the end."""
+        if self._batches is None:
+            if not self._learning.wait(TURN_SECONDS):
+                return False
+            self._batches = self._learning.result().stream(self._texts)
         self._bar.hold()
         batch = None
         try:
@@ -151,3 +180,14 @@ def _as_table(rows: pa.ChunkedArray) -> pa.Table:
     import pyarrow as pa
 
     return pa.Table.from_struct_array(table_of(rows))
+
+
+def _with_opaque(table: pa.Table, types: list[str]) -> pa.Table:
+    """UUID and JSON columns come as text, and must not be filled like it."""
+    import pyarrow as pa
+
+    for at, kind in enumerate(types):
+        if kind.rstrip("[]") in ("UUID", "JSON") and kind.count("[") < 2:
+            opaque = pa.list_(pa.binary()) if kind.endswith("]") else pa.binary()
+            table = table.set_column(at, table.column_names[at], table[at].cast(opaque))
+    return table
