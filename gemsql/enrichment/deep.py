@@ -11,7 +11,7 @@ from gemsql.enrichment.tokens import Lookup, most_frequent
 from gemsql.enrichment.vectors import Encoder, unit
 
 # Small jobs fit whole.
-DEEP_PHRASES = (400, 200)  # with few known values, and with many, which say enough by themselves
+DEEP_PHRASES = 400
 DEEP_VALUES = 200
 _NOT_VALUES = (*english.VERBS[::8], *english.QUALIFIERS[::4], *english.ABSTRACT_NOUNS[::3])
 
@@ -21,7 +21,7 @@ def read_deeply(sample: Scene, lexicon: Lexicon, encoder: Encoder) -> Lookup:
     reading, phrases, deep = sample.reading, sample.phrases, encoder.deep
     labels = embed_labels(deep, lexicon.labels)
     keys = reading.keys(phrases.first, phrases.last)
-    at = most_frequent(keys, expit(phrases.log_odds), int(np.interp(lexicon.richness, [0, 1], DEEP_PHRASES)))
+    at = most_frequent(keys, expit(phrases.log_odds), DEEP_PHRASES)
     samples = [values[: max(DEEP_VALUES // len(labels), 8)] for values in lexicon.samples]
     # Short texts all point much the same way; without that direction, only their differences are left.
     centre = deep([*_NOT_VALUES, *encoder.common_words(50)]).mean(axis=0)

@@ -55,7 +55,7 @@ class Meaning:
         on_topic[reading.text[first[scene.is_subject]]] = 1
 
         features |= self.contexts.features(scene, features, guesses)
-        scores = reviewed(scene, features, self.probabilities(COLUMN, features), self.lexicon)
+        scores = reviewed(scene, features, self.probabilities(COLUMN, features), self.lexicon, on_topic)
         at, column = np.nonzero(scores >= LEAST_SCORE)
         return reading, mentions(reading.start[first[at]], reading.end[last[at]], column, scores[at, column]), on_topic
 

@@ -17,16 +17,18 @@ from gemsql.enrichment.weights import REVIEW, REVIEW_OUTPUT
 LEAST_REVIEWED = 0.03
 
 
-def reviewed(scene: Scene, features: Features, scores: Array, lexicon: Lexicon) -> Array:
-    """The scores, corrected. The network learned from tables with many known values, and counts less with few."""
+def reviewed(scene: Scene, features: Features, scores: Array, lexicon: Lexicon, on_topic: Array) -> Array:
+    """The scores, corrected. The network learned from tables with many known values and passages on their topic,
+    and counts less elsewhere."""
     at, column = open_cases(scores, lexicon)
     if not len(at):
         return scores
     inputs = review_inputs(scene, features, scores, at, column)
     hidden = np.stack([inputs[name] for name in REVIEW], axis=1) @ np.array([*REVIEW.values()], np.float32)
     correction = np.maximum(hidden, 0) @ REVIEW_OUTPUT
+    trust = lexicon.richness * on_topic[scene.reading.text[scene.phrases.first[at]]]
     scores = scores.copy()
-    scores[at, column] = expit(inputs["log_odds"] + lexicon.richness * correction)
+    scores[at, column] = expit(inputs["log_odds"] + trust * correction)
     return scores / np.maximum(scores.sum(axis=1, keepdims=True), 1)
 
 
