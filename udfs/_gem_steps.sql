@@ -2,8 +2,12 @@
 CREATE OR REPLACE TEMP MACRO _gem_record(x) AS
     struct_pack(value := x, json := CASE WHEN regexp_matches(typeof(x), 'VARIANT|BIGNUM') THEN to_json(x) END);
 
--- Identifies a value's content. hash() collides too often to stand for it.
-CREATE OR REPLACE TEMP MACRO _gem_key(x) AS CASE WHEN x IS NOT NULL THEN unhex(md5(to_json(x))) END;
+-- A value's content as bytes. The empty text keeps it a BLOB, where a small value's sort key would be a number.
+CREATE OR REPLACE TEMP MACRO _gem_content(x) AS
+    CASE WHEN x IS NOT NULL THEN create_sort_key(x, 'ASC NULLS LAST', '', 'ASC NULLS LAST') END;
+
+-- Stands for that content while a join lasts. hash() collides too often.
+CREATE OR REPLACE TEMP MACRO _gem_key(x) AS unhex(md5(_gem_content(x)));
 
 -- What chooses the model. It holds the arguments' types and not their values, so it belongs to neither join side.
 CREATE OR REPLACE TEMP MACRO _gem_call(x, y, model_name, cut, join_name := NULL) AS

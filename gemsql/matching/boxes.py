@@ -17,12 +17,12 @@ from gemsql.errors import GemsqlError
 from gemsql.matching.cascade import Cascade, Prepared
 from gemsql.matching.index import Index
 from gemsql.records.table import Records
-from gemsql.runtime.kernels import kernel
+from gemsql.runtime.kernels import in_chunks, kernel
 
 # udfs/gem_match.sql compares this many.
 DIMENSIONS = 6
 # Rows are searched for this many at a time, so that a flood of candidates is refused before it fills memory.
-ROWS_AT_ONCE = 512
+ROWS_AT_ONCE = 256
 FREE_CANDIDATES, MAX_CANDIDATES_PER_ROW = 20_000_000, 2_000
 NEIGHBOUR_POSTINGS = 300
 
@@ -116,16 +116,17 @@ class BoxJoin:
         _scatter(own.boxes, unmatched + first, neighbours, overlap, noise)
 
     def _matches_of(self, side: int, new: Prepared) -> tuple[np.ndarray, np.ndarray]:
-        found = [np.empty((2, 0), np.int64)]
-        for segment in self._sides[1 - side].segments:
-            for start in range(0, len(new), ROWS_AT_ONCE):
-                stop = min(start + ROWS_AT_ONCE, len(new))
-                rows, others, _ = segment.index.search(new.signatures, np.arange(start, stop), self._cascade.gate.floor)
-                self._check_candidates(new, rows, stop - start)
+        def chunk(part: slice) -> np.ndarray:
+            found, searched = [np.empty((2, 0), np.int64)], np.arange(part.start, part.stop)
+            for segment in self._sides[1 - side].segments:
+                rows, others, _ = segment.index.search(new.signatures, searched, self._cascade.gate.floor)
+                self._check_candidates(new, rows, len(searched))
                 pairs = (segment.prepared, new, others, rows) if side else (new, segment.prepared, rows, others)
-                matched = self._cascade.score(*pairs)[0] >= self._threshold
+                matched = self._cascade.score_passed(*pairs)[0] >= self._threshold
                 found.append(np.stack([rows[matched], others[matched] + segment.first]))
-        rows, partners = np.concatenate(found, axis=1)
+            return np.concatenate(found, axis=1)
+
+        rows, partners = np.concatenate(in_chunks(chunk, len(new), ROWS_AT_ONCE), axis=1)
         return rows, partners
 
     def _check_candidates(self, new: Prepared, rows: np.ndarray, searched: int) -> None:

@@ -17,6 +17,7 @@ DEDUPE_CANDIDATES = (8, 20)
 LARGE, DEEPER = 100_000, 12
 # A pair is settled when it overlaps this much, and the runner-up by less than half as much.
 SETTLED_OVERLAP = 0.4
+DUPLICATE_OVERLAP, MOST_DUPLICATES = 0.25, 8
 
 
 def find_candidates(
@@ -50,7 +51,14 @@ def find_candidates(
 
 def _search(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:
     members = np.flatnonzero(among)
-    found = Index(signatures, members).search(signatures, np.flatnonzero(queries), best=best, longest=int(8 * budget))
+    index, rows, longest = Index(signatures, members), np.flatnonzero(queries), int(8 * budget)
+    found = index.search(signatures, rows, best=best, longest=longest)
+    if best < MOST_DUPLICATES:
+        # Where even the last of a record's few candidates is strong, it has duplicates that the list left out.
+        strong = np.bincount(found.left[found.overlap > DUPLICATE_OVERLAP], minlength=len(queries))
+        again = index.search(signatures, np.flatnonzero(strong == best), DUPLICATE_OVERLAP, MOST_DUPLICATES, longest)
+        is_whole = strong[found.left] < best
+        found = Pairs(*(np.append(first[is_whole], more) for first, more in zip(found, again, strict=True)))
     return found._replace(right=members[found.right])
 
 

@@ -101,9 +101,13 @@ class Cascade:
         """Each pair's probability, and the stage that decided it."""
         scores, stages = np.zeros(len(a)), np.full(len(a), GATE)
         passed = np.flatnonzero(self.passes_gate(left, right, a, b))
-        logits, prompted = self.ungated_logits(left, right, a[passed], b[passed])
-        scores[passed], stages[passed] = sigmoid(logits).round(6), np.where(prompted, PROMPT, EVIDENCE)
+        scores[passed], stages[passed] = self.score_passed(left, right, a[passed], b[passed])
         return scores, stages
+
+    def score_passed(self, left: Prepared, right: Prepared, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, ...]:
+        """`score`, for pairs that are known to pass the gate."""
+        logits, prompted = self.ungated_logits(left, right, a, b)
+        return sigmoid(logits).round(6), np.where(prompted, PROMPT, EVIDENCE)
 
     def ungated_logits(self, left: Prepared, right: Prepared, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, ...]:
         """Log-odds, and whether PromptEM had a part in them."""

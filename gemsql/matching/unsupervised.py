@@ -14,6 +14,7 @@ from gemsql.matching.corpus import Corpus
 from gemsql.matching.decoys import calibrate
 from gemsql.matching.features import OF_KIND, Comparison, compare, score_pairs
 from gemsql.matching.logistic import fit_logistic, linear, sigmoid
+from gemsql.matching.partners import find_duplicates, has_one_partner
 from gemsql.matching.rivals import NO_RIVAL, best_rivals, room, sharing_of
 
 ROUNDS = 4
@@ -26,8 +27,6 @@ COSINE_WEIGHTS = (8.0, 4.0, 2.0, 1.0)
 # and even at this cosine. It takes more where no rival can vouch for a pair.
 EVEN_COSINE, EVEN_COSINE_IN_GROUPS = 0.3, 0.55
 
-# A side has several partners per record once this share of its records has two equally good ones.
-CROWDED_SHARE = 0.3
 CLEAR_MARGIN = 1.0
 LOPSIDED, FEW_MATCHES = 0.85, 20
 GROUP_LINK, GROUP_MARGIN = 0.2, 4.5
@@ -52,28 +51,31 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     features = compare(comparison, encoded, encoded, a, b)
     balance = _balance(features)
     cosines = record_cosines(features) / balance
+    is_inferred = exclusive is None
     if corpus.is_one_table:
         exclusive = False, False
     elif exclusive is None:
-        exclusive = _has_one_partner(a, cosines, focus), _has_one_partner(b, cosines, focus)
+        exclusive = has_one_partner(a, cosines, focus), has_one_partner(b, cosines, focus)
     sharing = sharing_of(exclusive)
     is_left = np.arange(len(corpus)) < corpus.left_count
     even = EVEN_COSINE if any(exclusive) else EVEN_COSINE_IN_GROUPS
     scores, coefficients = sum(COSINE_WEIGHTS) * (cosines - even), None
-    is_relative = np.zeros(len(a), bool)
+    is_relative, is_further = np.zeros((2, len(a)), bool)
     if not any(exclusive):
         alike = np.flatnonzero(scores > -GROUP_MARGIN)
         is_relative[alike] = differ_by_birth(encoded.records, a[alike], b[alike], cosines[alike])
 
     for _ in range(ROUNDS):
         if any(exclusive):
-            line = calibrate(a, b, scores, cosines, (focus & is_left, focus & ~is_left), exclusive)
+            line = calibrate(
+                a, b, scores, np.maximum(cosines, is_further), (focus & is_left, focus & ~is_left), exclusive
+            )
             logits = line[0] * scores + line[1]
             is_match = (logits + sum(room(a, b, logits, sharing)) > 0) & _leads(a, b, scores, exclusive, CLEAR_MARGIN)
             if balance < LOPSIDED and is_match.sum() < FEW_MATCHES:
                 # Long text against short: no cosine is high, so a lead alone has to do for a start.
                 is_match = _leads(a, b, scores, exclusive, CLEAR_MARGIN / 2)
-            is_known = _shut_out(a, b, is_match, exclusive, focus)
+            is_known = _shut_out(a, b, is_match, exclusive, focus) & ~is_further
         else:
             is_match, is_known = _clear_groups(a, b, np.where(is_relative, NO_RIVAL, scores), focus)
             is_known |= is_relative & ~is_match
@@ -87,6 +89,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
             features[known], is_match[known], np.ones(len(known)), prior, STIFFNESS, start=coefficients
         )
         scores = linear(coefficients, features)
+        is_further = find_duplicates(a, b, scores, focus, exclusive)[0]
     assert coefficients is not None
 
     if len(sample) < len(every_a):
@@ -94,7 +97,9 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
         scores, cosines = score_pairs(encoded, comparison, every_a, every_b, models)
     if any(exclusive):
         surveyed = corpus.surveyed & is_left, corpus.surveyed & ~is_left
-        slope, shift = calibrate(every_a, every_b, scores, cosines, surveyed, exclusive)
+        is_further, shares = find_duplicates(every_a, every_b, scores, corpus.surveyed, exclusive)
+        sharing = (shares[0], shares[1]) if is_inferred else sharing
+        slope, shift = calibrate(every_a, every_b, scores, np.maximum(cosines, is_further), surveyed, exclusive)
         coefficients, scores = slope * coefficients, slope * scores + shift
         coefficients[-1] += shift
     return Learned(comparison, coefficients, sharing, scores)
@@ -119,19 +124,6 @@ def _balance(features: np.ndarray) -> float:
 def record_cosines(features: np.ndarray) -> np.ndarray:
     cosines = features[:, : len(COSINE_WEIGHTS) * len(OF_KIND) : len(OF_KIND)]
     return linear(np.append(COSINE_WEIGHTS, 0) / sum(COSINE_WEIGHTS), cosines)
-
-
-def _has_one_partner(own: np.ndarray, cosines: np.ndarray, focus: np.ndarray) -> bool:
-    """False when many records with a likely partner have a second that is nearer to it than to the strangers."""
-    order = np.lexsort((-cosines, own))
-    own, cosines = own[order], np.append(cosines[order], 0)
-    first = np.flatnonzero(np.diff(own, prepend=-1))
-    stop = np.append(first[1:], len(own))
-    best, second = cosines[first], np.where(stop - first > 1, cosines[first + 1], 0)
-    stranger = np.minimum(cosines[np.minimum(stop - 1, first + 9)], EVEN_COSINE)
-    likely = focus[own[first]] & (best > 0.45)
-    tied = likely & (second > 0.37) & (best - second < (second - stranger) / 2)
-    return bool(tied.sum() < CROWDED_SHARE * (likely.sum() + 5))
 
 
 def _leads(a: np.ndarray, b: np.ndarray, scores: np.ndarray, exclusive: tuple[bool, bool], margin: float) -> np.ndarray:

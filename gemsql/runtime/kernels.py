@@ -1,6 +1,7 @@
 """Compiled loops, and running them on every core."""
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -11,6 +12,7 @@ import numpy as np
 from gemsql.runtime.background import checkpoint
 
 Result = TypeVar("Result")
+_WORKER = "gemsql-chunk"
 
 # Kernels release the GIL and use our own threads: Numba's thread pool is not safe to enter from DuckDB's threads.
 kernel: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -25,12 +27,15 @@ def cores() -> int:
 
 
 def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
-    """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape."""
+    """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape.
+
+    Work that is already one chunk of many stays on its thread.
+    """
     checkpoint()
     chunks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
-    if len(chunks) == 1 or cores() == 1:
+    if len(chunks) == 1 or cores() == 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(chunk) for chunk in chunks]
-    pool = ThreadPoolExecutor(cores())
+    pool = ThreadPoolExecutor(cores(), _WORKER)
     try:
         return list(pool.map(work, chunks))
     finally:

@@ -7,7 +7,7 @@ import torch
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.cascade import Cascade
-from gemsql.matching.logistic import fit_logistic, sigmoid
+from gemsql.matching.logistic import fit_logistic, logit, sigmoid
 from gemsql.matching.prompt_input import build_sequences
 from gemsql.matching.prompt_stage import PromptStage
 from gemsql.matching.supervised import Labels
@@ -22,6 +22,7 @@ from gemsql.training.self_training import Examples, Trainer
 
 # Beyond these log-odds from the threshold, the evidence is left to decide even when there is time to spare.
 WIDEST_BAND, BAND_CENTRE = 3.0, -0.4
+NARROWEST_BAND = 0.05
 BLEND_PAIRS = 700
 BLEND_STIFFNESS = np.array([5.0, 5.0, 1.0])
 CHECKED_PAIRS = 24
@@ -85,6 +86,14 @@ def add_prompt_stage(
     check_export(stage.run(sequences.take(sample)), expected)
     blend = _blend(evidence, logits, judged) if recipe.evidence else (0.0, 1.0, 0.0)
     return replace(cascade, prompt=stage, band=band, blend=blend), logits
+
+
+def narrowed(cascade: Cascade, prompt_logits: np.ndarray, threshold: float) -> Cascade:
+    """Asks PromptEM only where it moves scores far enough to change an answer."""
+    moves, (slope, shift) = cascade.blend[1] * prompt_logits[~np.isnan(prompt_logits)], cascade.calibration
+    reach = max(np.quantile(np.abs(moves), 0.9) if len(moves) else 0, NARROWEST_BAND)
+    low, high = np.clip((logit(np.array(threshold)) + np.array([-reach, reach]) - shift) / slope, *cascade.band)
+    return replace(cascade, band=(float(low), float(high)))
 
 
 def _band(evidence: Evidence, recipe: Recipe) -> tuple[float, float]:

@@ -46,13 +46,17 @@ def train_model(
     if recipe.promptem:
         cascade, prompt_logits = _prompt_training().add_prompt_stage(evidence, labels, valid, recipe, seed, device)
 
-    if len(valid):
-        measured, method = valid, "validation"
-        scores = cascade.score(prepared, prepared, valid.a, valid.b)[0]
-    else:
-        measured, method, scores = _cross_validate(evidence, cascade, prompt_logits, labels, seed)
+    def measure(cascade: Cascade) -> tuple[Labels, str, np.ndarray]:
+        if len(valid):
+            return valid, "validation", cascade.score(prepared, prepared, valid.a, valid.b)[0]
+        return _cross_validate(evidence, cascade, prompt_logits, labels, seed)
+
+    measured, method, scores = measure(cascade)
     # For calibrated scores, F1 peaks at a threshold of half its own value.
     threshold = round(max(counts_at(scores >= 0.4, measured.is_match).f1 / 2, 0.33), 2) if len(measured) else 0.5
+    if recipe.promptem and recipe.evidence:
+        cascade = _prompt_training().narrowed(cascade, prompt_logits, threshold)
+        scores = measure(cascade)[2]
     counts = counts_at(scores >= threshold, measured.is_match)
     matches = labels.take(labels.is_match) if len(labels) else evidence.teacher_matches
     joined = counts_at(sigmoid(evidence.table_held_out) >= threshold, labels.is_match)

@@ -121,6 +121,24 @@ def test_cardinality_is_enforced(con, cardinality, count, most_per_left, most_pe
     assert (len(found), *most) == (count, most_per_left, most_per_right)
 
 
+@pytest.mark.parametrize("repeated", [8, 30])
+def test_a_few_rows_with_misspelt_duplicates_on_both_sides_all_match(con, monkeypatch, repeated):
+    monkeypatch.setattr("gemsql.matching.candidates.TOTAL_CANDIDATES", 1)
+    rng = random.Random(0)
+    originals = [shops.shop(rng) for _ in range(500)]
+    owners = [*range(500), *[*range(100, 100 + repeated)] * 3]
+    left, right = [n for n in owners if n < 400], [n for n in owners if n >= 100]
+    for name, side in (("a", left), ("b", right)):
+        rows = [{"id": place, **shops.noisy(originals[n], rng)} for place, n in enumerate(side)]
+        con.register(name, pa.Table.from_pylist(rows))
+    truth = {(i, j) for i, x in enumerate(left) for j, y in enumerate(right) if x == y}
+    assert shops.f1(pairs(con, "a", "b"), truth) > 0.97
+    gemsql.train(con, "a", "b", name="repeats", recipe="instant")
+    assert (
+        shops.f1(con.execute("SELECT a.id, b.id FROM a JOIN b ON gem_match(a, b, 'repeats')").fetchall(), truth) > 0.97
+    )
+
+
 def test_many_rows_to_one_is_inferred(con):
     rng = random.Random(0)
     originals = [shops.shop(rng) for _ in range(100)]
