@@ -70,7 +70,7 @@ def scale(_: Path) -> None:
 def plain(_: Path) -> None:
     gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m")
     recall, reached = BoxJoin.recall, []
-    BoxJoin.recall = lambda join, left, right: reached.append(len(left)) or recall(join, left, right)
+    BoxJoin.recall = lambda join, left, right: reached.append(1) or recall(join, left, right)
     for rows in (10_000, 30_000, 100_000):
         con = generated(rows, clustered=0.1)
         reached.clear()

@@ -2,6 +2,7 @@
 CREATE OR REPLACE TEMP MACRO _thor_shape(_thor_name) AS TABLE
 WITH _thor_nothing AS (SELECT _thor_row FROM query_table(_thor_name) _thor_row LIMIT 0)
 SELECT {
+    'name': _thor_name,
     'rows': (SELECT list(_thor_row) FROM _thor_nothing),
     'types': (SELECT [unpack(typeof(COLUMNS(*)))] FROM (SELECT unnest(first(_thor_row)) FROM _thor_nothing))
 };

@@ -99,6 +99,7 @@ def learn(
     segmenter = Segmenter(table, layout)
     if len(table):
         _report_empty_columns(layout, known)
+        _report_respelled_subjects(table, documents, layout)
     if layout.options.method == "paper":
         return Extractor(layout, segmenter, PaperMatcher(layout, known))
 
@@ -124,6 +125,21 @@ def _report_empty_columns(layout: Layout, known: Sequence[Known]) -> None:
     for column, values in zip(layout.columns[1:], known[1:], strict=True):
         if column.wanted and not values.values:
             notice(f"The column {column.name!r} has no values to learn from, so it stays NULL. Give it some in seeds.")
+
+
+def _report_respelled_subjects(table: pa.Table, documents: pa.Table, layout: Layout) -> None:
+    """Keys can differ by letter case alone, so these documents are reported and not attached."""
+    if layout.document_subject is None:
+        return
+    subjects, owners = pc.unique(as_text(table[layout.subject])), as_text(documents[layout.document_subject])
+    strays = pc.unique(owners.filter(pc.invert(pc.is_in(owners, subjects)))).drop_null()
+    rows = pc.index_in(*(pc.utf8_lower(pc.utf8_trim_whitespace(names)) for names in (strays, subjects)))
+    if len(near := rows.drop_null()):
+        notice(
+            f"The documents about {strays.filter(rows.is_valid())[0].as_py()!r} fill nothing, because the table spells "
+            f"it {subjects[near[0].as_py()].as_py()!r}. {len(near):,} subjects differ only in letter case or outer "
+            "spaces. Spell them alike, for example with lower(trim(…)) in both tables."
+        )
 
 
 def _fixed_order(documents: pa.Table, layout: Layout) -> Array:

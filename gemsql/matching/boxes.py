@@ -83,12 +83,10 @@ class BoxJoin:
         # DuckDB compares integers faster, and rounding keeps every overlap.
         return np.rint(np.clip(corners, -1, 1) * 2**30).astype(np.int32)
 
-    def recall(self, left_keys: list[bytes], right_keys: list[bytes]) -> list[bool | None]:
-        """Whether each pair matches, or None if either row has no box. It takes no lock: see `_add`."""
-        numbers = zip(
-            map(self._sides[0].numbers.get, left_keys), map(self._sides[1].numbers.get, right_keys), strict=True
-        )
-        return [None if a is None or b is None else a << 32 | b in self._matches for a, b in numbers]
+    def recall(self, left_key: bytes, right_key: bytes) -> bool | None:
+        """Whether the pair matches, or None if either row has no box. It takes no lock: see `_add`."""
+        a, b = self._sides[0].numbers.get(left_key), self._sides[1].numbers.get(right_key)
+        return None if a is None or b is None else a << 32 | b in self._matches
 
     def stop_indexing(self) -> None:
         """For rows that come already paired. From now on a new row gets the widest box, which is always right."""

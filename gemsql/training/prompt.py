@@ -92,7 +92,8 @@ def narrowed(cascade: Cascade, prompt_logits: np.ndarray, threshold: float) -> C
     """Asks PromptEM only where it moves scores far enough to change an answer."""
     moves, (slope, shift) = cascade.blend[1] * prompt_logits[~np.isnan(prompt_logits)], cascade.calibration
     reach = max(np.quantile(np.abs(moves), 0.9) if len(moves) else 0, NARROWEST_BAND)
-    low, high = np.clip((logit(np.array(threshold)) + np.array([-reach, reach]) - shift) / slope, *cascade.band)
+    edges = (logit(np.array(threshold)) + np.array([-reach, reach]) - shift) / slope
+    low, high = np.clip(edges, cascade.band[0], cascade.band[1])
     return replace(cascade, band=(float(low), float(high)))
 
 

@@ -307,3 +307,16 @@ def test_the_example(con, monkeypatch):
     assert rows["Nasturtium"] == ("Peru", "orange", ["aphids", "caterpillars"], 30)
     assert rows["Snowdrop"] == (None, "white", None, None)
     assert set(rows["Agapanthus"][2]) == {"snails", "thrips"}
+
+
+def test_documents_whose_subject_differs_only_in_case_are_reported(con, enrich, capfd):
+    con.execute("UPDATE articles SET illness = 'BRONCHITIS ' WHERE doc_id = 1")
+    assert enrich()["Bronchitis"]["organ"] is None
+    assert "'BRONCHITIS ' fill nothing, because the table spells it 'Bronchitis'" in capfd.readouterr().err
+
+
+def test_a_file_whose_rows_would_be_skipped_is_refused(con, tmp_path):
+    file = tmp_path / "table.csv"
+    file.write_text("illness,organ\nFlu,lungs\nBronchitis,\nMigraine,brain, head\n")
+    with pytest.raises(duckdb.Error, match=r"numbers? of fields"):
+        con.execute("FROM thor_enrich(?, 'articles')", [str(file)]).fetchall()

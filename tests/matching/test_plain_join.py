@@ -122,7 +122,7 @@ def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):
         rng.shuffle(copies)
         con.register("_rows", pa.Table.from_pylist(copies)).execute(f"CREATE TABLE {name} AS FROM _rows")
     reached, recall = [], boxes.BoxJoin.recall
-    monkeypatch.setattr(boxes.BoxJoin, "recall", lambda join, a, b: reached.append(len(a)) or recall(join, a, b))
+    monkeypatch.setattr(boxes.BoxJoin, "recall", lambda join, a, b: reached.append(1) or recall(join, a, b))
     found = rows(con, f"SELECT count(*) FROM big_l a JOIN big_r b ON {match('same', 0.5)}")[0][0]
     assert 12_000 < found <= sum(reached) < 4 * found
 

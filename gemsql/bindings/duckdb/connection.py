@@ -83,8 +83,9 @@ def _add(con: DuckDBPyConnection) -> Database:
     for module in UDF_MODULES:
         for udf in import_module(module).udfs(database):
             _callables.append(udf.function)
-            options = {"type": "arrow", "null_handling": "special", "side_effects": udf.side_effects}
-            create(udf.name, udf.function, None, udf.returns, **options)
+            options = {"null_handling": "special", "side_effects": udf.side_effects}
+            kind = "native" if udf.parameters else "arrow"
+            create(udf.name, udf.function, udf.parameters, udf.returns, type=kind, **options)
     _callables.append(lambda: token)
     create("_gem_database", _callables[-1], [], "VARCHAR")
     return database

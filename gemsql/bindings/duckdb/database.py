@@ -16,6 +16,8 @@ class Database:
     queries: QueryStates = field(default_factory=QueryStates)
     # The models that a transaction has chosen, by its id. It keeps them, even if they are retrained meanwhile.
     chosen: Any = field(default_factory=lambda: lru_cache(MAX_CONNECTIONS)(lambda _: {}))
+    # Each running gem_match by its name, for the one lookup that must be quick. `queries` keeps them alive.
+    joins: weakref.WeakValueDictionary[str, Any] = field(default_factory=weakref.WeakValueDictionary)
     _connections: set[int] = field(default_factory=set)
 
     def watch(self, con: object, connection_id: int) -> None:

@@ -78,6 +78,7 @@ class _Job:
             isinstance(options["columns"], list) and all(isinstance(name, str) for name in options["columns"])
         ):
             raise GemsqlError("columns takes a list of names, as in columns := ['color', 'size'].")
+        self._names = [pc.struct_field(shape, "name")[0].as_py() for shape in (table, documents)]
         self._types = pc.struct_field(table, "types")[0].as_py()
         columns, texts = (_as_table(pc.struct_field(shape, "rows")) for shape in (table, documents))
         self._layout = resolve(_with_opaque(columns, self._types).schema, texts.schema, Options(**options))
@@ -90,8 +91,13 @@ class _Job:
         check_size(pc.max(sizes).as_py() or 0, self._layout)
 
     def start(self, table: Any, documents: Any, seeds: Any) -> None:
+        import pyarrow.compute as pc
+
+        from gemsql.bindings.duckdb.files import check_queried_file
         from gemsql.enrichment import EVIDENCE, learn
 
+        for name, whole in zip(self._names, (table, documents), strict=True):
+            check_queried_file(name, table_of(pc.struct_field(whole, "rows")))
         rows, self._row_numbers = _numbered(table)
         self._table = _with_opaque(rows, self._types)
         self._texts, self._document_numbers = _numbered(documents)

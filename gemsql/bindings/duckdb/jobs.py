@@ -29,12 +29,16 @@ MAX_CONNECTIONS = 256
 
 @dataclass(frozen=True)
 class Udf:
-    """A vectorized function. It takes Arrow arrays of any type, NULLs included, and must never run a query."""
+    """A vectorized function. It takes Arrow arrays of any type, NULLs included, and must never run a query.
+
+    With `parameters` it takes one row's Python values instead, which is quicker when a call has only a row or two.
+    """
 
     name: str
     function: Callable[..., Any]
     returns: str
     side_effects: bool = False
+    parameters: list[str] | None = None
 
 
 def table_of(rows: pa.ChunkedArray) -> pa.StructArray:

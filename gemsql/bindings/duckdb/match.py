@@ -25,9 +25,14 @@ def udfs(database: Database) -> list[Udf]:
 
         return Udf(f"_gem_{name}", call, returns, side_effects)
 
+    def recall(name: Any, a_key: Any, b_key: Any) -> Any:
+        """The index's answer, or NULL for a pair that it has not seen."""
+        call = database.joins.get(name)
+        return call and (call.join.recall(b_key, a_key) if call.swapped else call.join.recall(a_key, b_key))
+
     return [
         late("scalar", "score", "DOUBLE"),
-        late("scalar", "recall", "BOOLEAN"),
+        Udf("_gem_recall", recall, "BOOLEAN", parameters=["VARCHAR", "BLOB", "BLOB"]),
         late("scalar", "decide", "BOOLEAN"),
         late("scalar", "edge", "INTEGER"),
         late("scalar", "zero", "TINYINT"),

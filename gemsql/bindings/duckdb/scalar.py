@@ -60,11 +60,9 @@ def _call(database: Database, description: Column) -> _Call:
 
     cut = threshold or model.threshold
     call = _Call(model, swapped, cut, BoxJoin(model.cascade, cut))
-    return call if join_name is None else _joins(database, join_name).setdefault(join_name, call)
-
-
-def _joins(database: Database, join_name: str) -> dict[str, _Call]:
-    return database.queries.get(join_name.partition(" ")[0], "gem_match", dict)
+    if join_name is not None:
+        call = database.joins[join_name] = database.queries.get(join_name.partition(" ")[0], join_name, lambda: call)
+    return call
 
 
 def _has_null(a_keys: Column, b_keys: Column) -> np.ndarray:
@@ -73,16 +71,6 @@ def _has_null(a_keys: Column, b_keys: Column) -> np.ndarray:
 
 def score(database: Database, description: Column, *columns: Column) -> pa.Array:
     return pa.array(_call(database, description).scores(*columns), mask=_has_null(*columns[::2]))
-
-
-def recall(database: Database, names: Column, a_keys: Column, b_keys: Column) -> pa.Array:
-    """The index's answer, or NULL for a pair that it has not seen."""
-    name = names[0].as_py()
-    call = _joins(database, name).get(name)
-    if call is None or (len(names) > 1 and len(names.unique()) > 1):
-        return pa.nulls(len(names), pa.bool_())
-    keys = a_keys.to_pylist(), b_keys.to_pylist()
-    return pa.array(call.join.recall(*keys[:: -1 if call.swapped else 1]), pa.bool_())
 
 
 def decide(database: Database, description: Column, *columns: Column) -> pa.Array:
