@@ -25,6 +25,18 @@ def _common(comparison: Any) -> Any:
     return comparison.configure(term_frequency_adjustments=True)
 
 
+# Splink needs the same columns on both sides, cleaned alike. These are each side's expressions for them.
+_WORDS = "list_sort(regexp_extract_all(lower({}), '\\pL{{2,}}')) AS people"
+SPLINK_COLUMNS = {
+    "febrl4": ("* EXCLUDE id",) * 2,
+    "dblp-acm": ("title, list_sort(string_split(authors, ' , ')) AS people, year",) * 2,
+    "imdb-dbpedia": (
+        "lower(title) AS title, " + _WORDS.format("starring"),
+        "lower(regexp_replace(title, ' \\(.*', '')) AS title, " + _WORDS.format('"actor name"'),
+    ),
+}
+
+
 def splink_plan(task: str) -> SplinkPlan:
     """As Splink's guides advise: several tight blocking rules, term frequencies, and two rounds of EM."""
     typo, birth = cl.DamerauLevenshteinAtThresholds, cl.DateOfBirthComparison
@@ -63,6 +75,24 @@ def splink_plan(task: str) -> SplinkPlan:
             [("given_name", "surname"), ("date_of_birth",), ("soc_sec_id",), ("state", "address_1"), ("postcode",)],
             [("soc_sec_id",), ("given_name", "surname", "date_of_birth")],
             [("date_of_birth",), ("postcode",)],
+        )
+    if task == "dblp-acm":
+        return SplinkPlan(
+            [
+                cl.JaroWinklerAtThresholds("title", [0.95, 0.88, 0.7]),
+                cl.ArrayIntersectAtSizes("people", [3, 2, 1]),
+                _common(cl.ExactMatch("year")),
+            ],
+            [("left(title, 10)",), ("right(title, 10)",), ("people[1]",), ("people[-1]",)],
+            [("title", "year")],
+            [("left(title, 10)",), ("people[1]",)],
+        )
+    if task == "imdb-dbpedia":
+        return SplinkPlan(
+            [_common(cl.JaroWinklerAtThresholds("title", [0.95, 0.88])), cl.ArrayIntersectAtSizes("people", [3, 2, 1])],
+            [("title",), ("left(title, 8)",), ("people",)],
+            [("title",)],
+            [("title",), ("people",)],
         )
     names, rest = ("first_name", "surname"), ("dob", "postcode_fake", "birth_place")
     return SplinkPlan(

@@ -76,10 +76,7 @@ def measure(spark, rows):
     yield "enrich", duckdb_seconds, seconds, found == expected
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 40_000], help="rows in each table")
-    sizes = parser.parse_args().rows
+def local_session():
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     settings = {
         "spark.driver.host": "127.0.0.1",
@@ -87,7 +84,14 @@ def main():
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    spark = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
+    return SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=[10_000, 40_000], help="rows in each table")
+    sizes = parser.parse_args().rows
+    spark = local_session()
     print("| Job | Rows | DuckDB | Spark | Same rows |\n| --- | --- | --- | --- | --- |")
     # The first size only starts the workers and loads the code.
     for rows in (0, *sizes):

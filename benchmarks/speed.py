@@ -68,21 +68,18 @@ def scale(_: Path) -> None:
 
 
 def plain(_: Path) -> None:
-    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m")
+    rows = 100_000
+    con = generated(rows, clustered=0.1)
+    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m", recipe="instant")
+    other = timed(lambda: con.execute(PLAIN_JOIN))
+    print(f"An instant model of 20,000 other people: {other:.1f} s, F1 {whole_f1(con):.1f}")
+
+    report = gemsql.train(con, "l", "r", name="m")
     recall, reached = BoxJoin.recall, []
     BoxJoin.recall = lambda join, left, right: reached.append(1) or recall(join, left, right)
-    for rows in (10_000, 30_000, 100_000):
-        con = generated(rows, clustered=0.1)
-        reached.clear()
-        ours = timed(lambda con=con: con.execute(PLAIN_JOIN))
-        print(
-            f"{rows:,} x {rows:,}: {ours:.1f} s, F1 {whole_f1(con):.1f}, {sum(reached):,} pairs reach Python, ", end=""
-        )
-        print(f"{one(con, 'SELECT count(*) FROM found'):,} match; {peak_memory()}")
-
-    gemsql.train(generated(20_000, clustered=0.1, seed=1), "l", "r", name="m", recipe="instant")
-    instant = timed(lambda: con.execute(PLAIN_JOIN))
-    print(f"The same with the instant recipe: {instant:.1f} s, F1 {whole_f1(con):.1f}")
+    ours = timed(lambda: con.execute(PLAIN_JOIN))
+    print(f"A default model of these tables, trained in {report.seconds:.0f} s: {ours:.1f} s, F1 {whole_f1(con):.1f}")
+    print(f"{len(reached):,} pairs reach Python, {one(con, 'SELECT count(*) FROM found'):,} match; {peak_memory()}")
 
     con.create_function(
         "nothing", lambda a, b: pa.array(np.zeros(len(a), bool)), None, "BOOLEAN", type="arrow", null_handling="special"

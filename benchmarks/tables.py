@@ -5,7 +5,7 @@ python benchmarks/tables.py --data DIR
 
 from common import best_f1, cluster_f1, open_task, parser_for, print_header, print_row, whole_f1
 from duckdb import DuckDBPyConnection
-from peers import run_splink, run_tfidf, splink_plan
+from peers import SPLINK_COLUMNS, run_splink, run_tfidf, splink_plan
 
 import gemsql
 
@@ -29,8 +29,10 @@ def train_on_answers(con: DuckDBPyConnection, tables: list[str], answer: str) ->
 def two_tables(con: DuckDBPyConnection, task: str) -> list:
     run_tfidf(con)
     row = [best_f1(con, "peer"), ""]
-    if task == "febrl4":
-        run_splink(con, splink_plan(task), ["l", "r"], threshold=0.001)
+    if task in SPLINK_COLUMNS:
+        for side, columns in zip("lr", SPLINK_COLUMNS[task], strict=True):
+            con.execute(f"CREATE TABLE {side}_clean AS SELECT id, {columns} FROM {side}")
+        run_splink(con, splink_plan(task), ["l_clean", "r_clean"], threshold=0.001)
         row[1] = best_f1(con, "peer")
     join(con)
     row.append(whole_f1(con))
