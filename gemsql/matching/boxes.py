@@ -36,9 +36,13 @@ class _Segment:
 
 @dataclass
 class _Side:
-    """`boxes[n]` is the low corner, the high corner and the point of the row numbered `n`."""
+    """`boxes[n]` is the low corner, the high corner and the point of the record numbered `n`.
+
+    `numbers` finds a record by a row's key, and `by_rank` by its content: rows that read alike are scored once.
+    """
 
     numbers: dict[bytes, int] = field(default_factory=dict)
+    by_rank: dict[int, int] = field(default_factory=dict)
     segments: list[_Segment] = field(default_factory=list)
     boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 3, DIMENSIONS)))
 
@@ -47,7 +51,8 @@ class _Side:
 
     def add(self, prepared: Prepared) -> None:
         """Segments merge as they double, so each row is indexed a logarithmic number of times."""
-        parts, first = [prepared], len(self.numbers)
+        parts, first = [prepared], len(self.by_rank)
+        self.by_rank.update(zip(prepared.ranks.tolist(), range(first, first + len(prepared)), strict=True))
         while self.segments and len(self.segments[-1].prepared) <= 2 * sum(map(len, parts)):
             last = self.segments.pop()
             parts, first = [last.prepared, *parts], last.first
@@ -75,7 +80,12 @@ class BoxJoin:
             numbers = own.find(keys)
             if self._is_indexing and (numbers < 0).any():
                 new = {keys[position]: position for position in np.flatnonzero(numbers < 0).tolist()}
-                self._add(side, list(new), self._cascade.prepare(read(np.array(list(new.values())))))
+                records = read(np.array(list(new.values())))
+                ranks = records.ranks().tolist()
+                if unseen := {rank: place for place, rank in enumerate(ranks) if rank not in own.by_rank}:
+                    self._add(side, self._cascade.prepare(records.take(np.array(list(unseen.values())))))
+                # Only after its matches may `recall` find a row.
+                own.numbers.update(zip(new, map(own.by_rank.__getitem__, ranks), strict=True))
                 numbers = own.find(keys)
             corners = np.empty((len(keys), 2, DIMENSIONS))
             corners[:, 0], corners[:, 1] = -np.inf, np.inf
@@ -84,7 +94,7 @@ class BoxJoin:
         return np.rint(np.clip(corners, -1, 1) * 2**30).astype(np.int32)
 
     def recall(self, left_key: bytes, right_key: bytes) -> bool | None:
-        """Whether the pair matches, or None if either row has no box. It takes no lock: see `_add`."""
+        """Whether the pair matches, or None if either row has no box. It takes no lock: see `corners`."""
         a, b = self._sides[0].numbers.get(left_key), self._sides[1].numbers.get(right_key)
         return None if a is None or b is None else a << 32 | b in self._matches
 
@@ -92,15 +102,13 @@ class BoxJoin:
         """For rows that come already paired. From now on a new row gets the widest box, which is always right."""
         self._is_indexing = False
 
-    def _add(self, side: int, keys: list[bytes], new: Prepared) -> None:
+    def _add(self, side: int, new: Prepared) -> None:
         own, other = self._sides[side], self._sides[1 - side]
-        first = len(own.numbers)
+        first = len(own.by_rank)
         rows, partners = self._matches_of(side, new)
         own.add(new)
         left, right = (partners, rows + first) if side else (rows + first, partners)
         self._matches.update((left << 32 | right).tolist())
-        # Only after its matches may `recall` find a row.
-        own.numbers.update(zip(keys, range(first, first + len(keys)), strict=True))
 
         unmatched = np.setdiff1d(np.arange(len(new)), rows)
         neighbours, overlap = self._earlier_neighbours(own, new, first, unmatched)
@@ -128,7 +136,7 @@ class BoxJoin:
         return rows, partners
 
     def _check_candidates(self, new: Prepared, rows: np.ndarray, searched: int) -> None:
-        seen = sum(len(side.numbers) for side in self._sides)
+        seen = sum(len(side.by_rank) for side in self._sides)
         if len(rows) > MAX_CANDIDATES_PER_ROW * searched and len(rows) / searched * seen > FREE_CANDIDATES:
             counts = np.bincount(rows)
             values = "; ".join(new.encoded.records.preview(row) for row in np.argsort(-counts)[:3] if counts[row])

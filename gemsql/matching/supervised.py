@@ -22,6 +22,8 @@ STIFFNESS, INTERCEPT_STIFFNESS = 1.0, 0.05
 # Together the anchors weigh this much, divided by the number of labels.
 ANCHORS, ANCHOR_WEIGHT = 60, 600
 TREES, MIN_LABELS_FOR_TREES = 80, 40
+# Labels that were asked about for being hard score alike in both classes, so only a wide gap in log-odds counts.
+REVERSED_BY = 4.0
 
 
 @dataclass(frozen=True)
@@ -85,7 +87,7 @@ class Workbench:
     def look_reversed(self, labels: Labels) -> bool:
         alone = self._alone[self.places(labels)]
         matches, others = alone[labels.is_match], alone[~labels.is_match]
-        return min(len(matches), len(others)) > 0 and bool(np.median(matches) < 0 < np.median(others))
+        return min(len(matches), len(others)) > 0 and bool(np.median(matches) + REVERSED_BY < np.median(others))
 
     def fit(self, labels: Labels, seed: int = 0, trees: bool = True) -> Fit:
         """`labels` must be among the workbench's pairs."""

@@ -22,6 +22,8 @@ from gemsql.training.recipe import Recipe
 from gemsql.training.report import Report
 
 CHECKED_PAIRS = 200
+# Under a quarter of random labels score this near to even, and over half of those that `gemsql label` asks for.
+HARD_LOGIT, HARD_SHARE = 2.0, 0.4
 
 
 def check_ready(recipe: Recipe, device: str) -> None:
@@ -52,8 +54,7 @@ def train_model(
         return _cross_validate(evidence, cascade, prompt_logits, labels, seed)
 
     measured, method, scores = measure(cascade)
-    # For calibrated scores, F1 peaks at a threshold of half its own value.
-    threshold = round(max(counts_at(scores >= 0.4, measured.is_match).f1 / 2, 0.33), 2) if len(measured) else 0.5
+    threshold = _threshold(scores, measured.is_match)
     if recipe.promptem and recipe.evidence:
         cascade = _prompt_training().narrowed(cascade, prompt_logits, threshold)
         scores = measure(cascade)[2]
@@ -81,6 +82,13 @@ def train_model(
     model = Model(name, cascade, evidence.table if recipe.evidence else None, threshold, report.as_dict())
     _check_reloaded(model, evidence)
     return model, report
+
+
+def _threshold(scores: np.ndarray, is_match: np.ndarray) -> float:
+    """For calibrated scores, F1 peaks at half its own value. Labels chosen for being hard say nothing of that value."""
+    if np.sum(np.abs(logit(scores)) < HARD_LOGIT) >= HARD_SHARE * len(scores):
+        return 0.5
+    return round(max(counts_at(scores >= 0.4, is_match).f1 / 2, 0.33), 2)
 
 
 def _prompt_training() -> ModuleType:

@@ -12,6 +12,7 @@ from gemsql.matching.columns import learn_corpus
 from gemsql.matching.features import OF_RECORDS, RECORD_FEATURES, compare
 from gemsql.matching.telling import learn_telling
 from gemsql.records.leaves import rows_of
+from gemsql.training import train
 
 
 def paired(left, right):
@@ -54,3 +55,10 @@ def test_reversed_labels_get_a_notice_and_no_flattering_report(con, capsys):
     found = con.execute("SELECT l.id, r.id FROM gem_join('l', 'r', model := 'reversed')").fetchall()
     wanted = set(con.execute("SELECT left_id, right_id FROM labels WHERE label = 1").fetchall())
     assert report.join_f1 <= shops.f1(wanted & set(found), wanted) + 0.1 < 0.9
+
+
+def test_labels_chosen_for_being_hard_do_not_lower_the_threshold():
+    hard, is_match = np.full(40, 0.45), np.arange(40) % 2 == 0
+    assert train._threshold(hard, is_match) == 0.5
+    among_easy = np.append(hard, np.zeros(400)), np.append(is_match, np.zeros(400, bool))
+    assert train._threshold(*among_easy) == 0.33

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import gemsql
 from gemsql.matching import boxes
+from gemsql.matching.cascade import Cascade
 
 SHAPES = [
     "SELECT a.id, b.id FROM {a} a JOIN {b} b ON {on}",
@@ -125,6 +126,15 @@ def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):
     monkeypatch.setattr(boxes.BoxJoin, "recall", lambda join, a, b: reached.append(1) or recall(join, a, b))
     found = rows(con, f"SELECT count(*) FROM big_l a JOIN big_r b ON {match('same', 0.5)}")[0][0]
     assert 12_000 < found <= sum(reached) < 4 * found
+
+
+def test_rows_that_differ_only_in_their_key_are_scored_once(con, monkeypatch, truth):
+    con.execute("CREATE TABLE orders AS SELECT l.*, n AS order_number FROM l, range(50) t(n)")
+    scored, score = [], Cascade.score_passed
+    monkeypatch.setattr(Cascade, "score_passed", lambda *given: scored.append(len(given[-1])) or score(*given))
+    found = rows(con, f"SELECT a.id, b.id FROM orders a JOIN r b ON {match('shops', 0.5)}")
+    assert found == sorted([*truth] * 50, key=repr)
+    assert sum(scored) < 5 * len(truth)
 
 
 def test_a_score_does_not_depend_on_its_batch_or_the_order_of_the_sides(con):
