@@ -32,7 +32,8 @@ _UNIT_OF = {fold(name): names.split()[0] for names in english.UNITS for name in 
 _SIGN = "[$€£¥]"
 # A number that is part of a code, a range, a time or a fraction is no value by itself.
 _NUMBER = (
-    rf"(?P<sign>{_SIGN} ?)?(?<![\w.,/:#–−-])(?<!\d )(?P<number>[-−]?(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)"
+    rf"(?P<sign>{_SIGN} ?)?(?<![\w.,/:#–−-])(?<!\d )"
+    rf"(?P<number>[-−]?(?:\d+(?P<comma>,)\d\d?|(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?))"
     rf"(?![.,/:–-]?\d| \d{{3}}\b| (?:to|or|-|–) {_SIGN}?\d)"
     rf"(?=(?P<gap>[ -]?)(?P<unit>°?[^\W\d_]+(?:/[^\W\d_]+)?|[%°\"']|{_SIGN})?)"
 )
@@ -58,7 +59,11 @@ def quantities(text: str) -> Iterator[Quantity]:
         measure = _UNIT_OF.get((match["sign"] or word).strip(), word if "/" in word else None)
         is_code = word and not match["gap"] and word not in _UNIT_OF
         is_scaled = word in english.MULTIPLIERS or (match["sign"] and word in ("m", "k", "b"))
-        if not (is_code or is_scaled or _RANGE_START.search(text, max(match.start() - 6, 0), match.start())):
+        # Without a unit, 3,4 may be a list.
+        is_unclear = match["comma"] and measure is None
+        if not (
+            is_code or is_scaled or is_unclear or _RANGE_START.search(text, max(match.start() - 6, 0), match.start())
+        ):
             yield Quantity(*match.span("number"), _number(match["number"]), measure)
 
 
@@ -77,7 +82,7 @@ def parse_known(text: str, column: Column) -> Decimal | date | None:
 
 
 def _number(text: str) -> Decimal:
-    return Decimal(text.replace(",", "").replace("−", "-"))
+    return Decimal(re.sub(r",(?=\d\d?$)", ".", text).replace(",", "").replace("−", "-"))
 
 
 def _date(text: str) -> date | None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from gemsql.enrichment.denial import is_denied
 from gemsql.enrichment.layout import Options, resolve
 from gemsql.enrichment.passages import mentions
+from gemsql.enrichment.quantities import quantities
 from gemsql.enrichment.segmentation import Segmenter
 from gemsql.enrichment.tokens import Tokens, best_disjoint, text_keys
 
@@ -106,3 +107,11 @@ def test_a_range_is_dropped_only_for_one_as_good(ranges):
     assert (stop[kept][:-1] <= start[kept][1:]).all()
     for at in range(len(ranges)):
         assert ((start[kept] < stop[at]) & (start[at] < stop[kept]) & (score[kept] >= score[at])).any()
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [("15,2 kg", ["15.2"]), ("€ 3,50", ["3.50"]), ("1,250 kg", ["1250"]), ("sizes 3,4 and up", []), ("1,2,3 kg", [])],
+)
+def test_a_decimal_comma_counts_only_beside_a_unit(text, values):
+    assert [str(found.value) for found in quantities(text)] == values
