@@ -33,6 +33,10 @@ CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension, test) AS
 CREATE OR REPLACE TEMP MACRO _gem_numbered(_gem_name) AS TABLE
     SELECT row_number() OVER () AS n, _gem_row FROM query_table(_gem_name) _gem_row;
 
+-- The same, for a table to match.
+CREATE OR REPLACE TEMP MACRO _gem_read(_gem_name) AS TABLE
+    FROM _gem_numbered(_gem_name) WHERE _gem_fits(cast_to_type(NULL, [_gem_row]));
+
 -- All of those rows as one value.
 CREATE OR REPLACE TEMP MACRO _gem_table(number, x) AS
     list(struct_pack(n := number, tie_break := hash(x), record := _gem_record(x)));

@@ -1,7 +1,7 @@
 CREATE OR REPLACE TEMP MACRO gem_dedupe(
     table_name, model := NULL, threshold := NULL, "key" := NULL, "ignore" := []
 ) AS TABLE
-WITH _gem_rows AS MATERIALIZED (FROM _gem_numbered(table_name)),
+WITH _gem_rows AS MATERIALIZED (FROM _gem_read(table_name)),
 _gem_clusters AS MATERIALIZED (
     SELECT unnest(_gem_clustered(_gem_query(), _gem_job), recursive := true)
     FROM _gem_awaited(_gem_start_dedupe(

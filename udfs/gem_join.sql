@@ -1,8 +1,8 @@
 CREATE OR REPLACE TEMP MACRO gem_join(
     left_table, right_table, model := NULL, threshold := NULL, cardinality := 'auto', "ignore" := []
 ) AS TABLE
-WITH _gem_left AS MATERIALIZED (FROM _gem_numbered(left_table)),
-_gem_right AS MATERIALIZED (FROM _gem_numbered(right_table)),
+WITH _gem_left AS MATERIALIZED (FROM _gem_read(left_table)),
+_gem_right AS MATERIALIZED (FROM _gem_read(right_table)),
 _gem_pairs AS MATERIALIZED (
     SELECT unnest(_gem_joined(_gem_query(), _gem_job), recursive := true)
     FROM _gem_awaited(_gem_start_join(

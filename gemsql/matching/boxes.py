@@ -21,8 +21,8 @@ from gemsql.runtime.kernels import in_chunks, kernel
 
 # udfs/gem_match.sql compares this many.
 DIMENSIONS = 6
-# Rows are searched for this many at a time, so that a flood of candidates is refused before it fills memory.
-ROWS_AT_ONCE = 256
+# Rows are searched for this many at a time, a few of them first, so that a flood is refused before it fills memory.
+ROWS_AT_ONCE, PROBE_STEP = 256, 16
 FREE_CANDIDATES, MAX_CANDIDATES_PER_ROW = 20_000_000, 2_000
 NEIGHBOUR_POSTINGS = 300
 
@@ -125,8 +125,9 @@ class BoxJoin:
         def chunk(part: slice) -> np.ndarray:
             found, searched = [np.empty((2, 0), np.int64)], np.arange(part.start, part.stop)
             for segment in self._sides[1 - side].segments:
-                rows, others, _ = segment.index.search(new.signatures, searched, self._cascade.gate.floor)
-                self._check_candidates(new, rows, len(searched))
+                for asked in (searched[::PROBE_STEP], searched):
+                    rows, others, _ = segment.index.search(new.signatures, asked, self._cascade.gate.floor)
+                    self._check_candidates(new, rows, len(searched))
                 pairs = (segment.prepared, new, others, rows) if side else (new, segment.prepared, rows, others)
                 matched = self._cascade.score_passed(*pairs)[0] >= self._threshold
                 found.append(np.stack([rows[matched], others[matched] + segment.first]))
@@ -141,7 +142,7 @@ class BoxJoin:
             counts = np.bincount(rows)
             values = "; ".join(new.encoded.records.preview(row) for row in np.argsort(-counts)[:3] if counts[row])
             raise GemsqlError(
-                f"This join has about {len(rows) // searched:,} candidates for each row; the limit is "
+                f"This join has {len(rows) // searched:,} or more candidates for each row; the limit is "
                 f"{MAX_CANDIDATES_PER_ROW:,}. Rows such as these resemble too many others: {values}. Filter them out, "
                 "train on these tables so that the model knows their common values, or use gem_join."
             )

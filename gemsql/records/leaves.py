@@ -59,9 +59,13 @@ def folded(path: Path) -> Path:
 
 def rows_of(array: pa.Array) -> Rows:
     columns = tuple(field.name for field in array.type) if pa.types.is_struct(array.type) else None
-    if columns and len(columns) > MAX_COLUMNS:
-        raise GemsqlError(f"A record has {len(columns):,} columns; the limit is {MAX_COLUMNS:,}. Select fewer.")
+    check_columns(array.type)
     return Rows([leaf for leaf in _split(array, (), np.arange(len(array)), 0) if len(leaf.rows)], len(array), columns)
+
+
+def check_columns(kind: pa.DataType) -> None:
+    if kind.num_fields > MAX_COLUMNS:
+        raise GemsqlError(f"A record has {kind.num_fields:,} columns; the limit is {MAX_COLUMNS:,}. Select fewer.")
 
 
 def walk(value: Any, path: Path = (), depth: int = 0) -> Iterator[tuple[Path, str]]:

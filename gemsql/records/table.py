@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
 from gemsql.records.dates import month_first_votes
@@ -14,6 +15,7 @@ from gemsql.records.normalize import GROWTH, append_normalized, buffers_of, fold
 from gemsql.runtime.kernels import in_chunks, kernel
 
 MAX_RECORD_BYTES = 1_000_000
+SAMPLED_CHARACTERS = 10_000
 
 
 @dataclass(frozen=True)
@@ -110,7 +112,8 @@ def build_records(
 
 
 def normalized(values: pa.LargeStringArray) -> pa.LargeStringArray:
-    """One column's values as records hold them: NULL where that is nothing."""
+    """One column's values as records hold them, for a look at their kind: long ones are cut, and blank ones NULL."""
+    values = pc.utf8_slice_codeunits(values, 0, SAMPLED_CHARACTERS)
     rows, month_first = np.arange(len(values)), [0] * (month_first_votes(*buffers_of(values)) > 0)
     return build_records([Leaf((), rows, values.fill_null(""))], len(rows), {(): 0}, 1, month_first).values(
         rows, 0 * rows

@@ -17,6 +17,7 @@ from gemsql.matching.features import OF_LINK, Comparison, compare
 from gemsql.records.leaves import rows_of
 from gemsql.records.table import build_records
 
+SHARED = gemsql.connect()
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text(max_size=12),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=3), inner, max_size=3),
@@ -132,6 +133,17 @@ def test_reordered_added_and_retyped_columns_change_nothing(con, right):
     assert con.execute(query.format(f"{right}, l")).fetchall() == expected
 
 
+@settings(max_examples=40)
+@given(
+    st.lists(st.tuples(*[st.none() | st.lists(st.none() | st.text("a\0\1", max_size=2), max_size=2)] * 2), max_size=30)
+)
+def test_rows_share_a_key_only_when_they_are_equal(values):
+    kind = pa.list_(pa.string())
+    rows = pa.table({name: pa.array([row[n] for row in values], kind) for n, name in enumerate("ab")})
+    keys = SHARED.register("t", rows).execute("SELECT count(DISTINCT _gem_key(t)) FROM t").fetchall()
+    assert keys == [(len(set(map(repr, values))),)]
+
+
 def test_the_time_zone_does_not_change_a_value():
     con, found = gemsql.connect(), []
     for zone in ("UTC", "Asia/Tokyo"):
@@ -174,6 +186,20 @@ def test_a_record_past_a_limit_is_refused(con, value, message):
         con.execute(
             f"SELECT gem_score(struct_update(l, name := {value}), l, model := 'same') FROM l WHERE id = 0"
         ).fetchall()
+
+
+def test_a_table_function_names_the_column_that_is_too_long(con):
+    con.execute("CREATE VIEW t AS SELECT * REPLACE (repeat('long ', 300000) AS name) FROM l LIMIT 5")
+    with pytest.raises(duckdb.Error, match="most of them in name"):
+        con.execute("FROM gem_dedupe('t')").fetchall()
+    assert len(con.execute("FROM gem_dedupe('t', ignore := 'name')").fetchall()) == 5
+
+
+def test_too_many_columns_are_refused_before_the_table_is_gathered(con, monkeypatch):
+    monkeypatch.setattr("gemsql.records.leaves.MAX_COLUMNS", 2)
+    con.execute("CREATE VIEW t AS SELECT n, n AS m, if(n < 500000, 'a', error('read')) AS o FROM range(600000) t(n)")
+    with pytest.raises(duckdb.Error, match="3 columns; the limit is 2"):
+        con.execute("FROM gem_dedupe('t')").fetchall()
 
 
 def test_too_many_columns_are_refused():

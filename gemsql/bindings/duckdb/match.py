@@ -38,6 +38,7 @@ def udfs(database: Database) -> list[Udf]:
         late("scalar", "zero", "TINYINT"),
         late("scalar", "explain", EXPLANATION),
         late("scalar", "serialize", "VARCHAR"),
+        late("whole", "fits", "BOOLEAN"),
         late("whole", "start_join", "VARCHAR", side_effects=True),
         late("whole", "start_dedupe", "VARCHAR", side_effects=True),
         late("whole", "wait", "BOOLEAN", side_effects=True),

@@ -17,12 +17,18 @@ from gemsql.errors import GemsqlError
 from gemsql.matching.catalog import find_model, shape_of
 from gemsql.matching.columns import without_named
 from gemsql.matching.whole_tables import CARDINALITIES, dedupe_table, join_tables
-from gemsql.records.leaves import rows_of
+from gemsql.records.leaves import check_columns, rows_of
 from gemsql.runtime.background import Background
 from gemsql.runtime.kernels import on_each
 
 TURN_SECONDS = 0.2
 _FIX_KEY = "Give every row its own key, name another column with key := '…', or leave the column out."
+
+
+def fits(_: Database, shape: Column) -> pa.Array:
+    """Refuses too many columns before the table is gathered. `shape` is a NULL list of its rows."""
+    check_columns(shape.type.value_type)
+    return pa.repeat(True, len(shape))
 
 
 def start_join(database: Database, query: Column, left: Column, right: Column, options: Column) -> list[str]:
