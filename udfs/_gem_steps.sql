@@ -29,9 +29,13 @@ CREATE OR REPLACE TEMP MACRO _gem_overlap(call, x, y, dimension, test) AS
     _gem_edge(call, [dimension, test, 0], _gem_key(x), _gem_record(x))
         <= _gem_edge(call, [dimension, test, 1], _gem_key(y), _gem_record(y));
 
+-- Unquoted, 'a.csv' is first taken for a table csv, and DuckDB stumbles on the caller's Python module of that name.
+CREATE OR REPLACE TEMP MACRO _gem_source(x) AS
+    CASE WHEN regexp_matches(x, '(?i)^[^"]*\.(csv|tsv|json|jsonl|ndjson|parquet|gz|zst)$') THEN '"' || x || '"' ELSE x END;
+
 -- A table's rows, numbered, each as one struct.
 CREATE OR REPLACE TEMP MACRO _gem_numbered(_gem_name) AS TABLE
-    SELECT row_number() OVER () AS n, _gem_row FROM query_table(_gem_name) _gem_row;
+    SELECT row_number() OVER () AS n, _gem_row FROM query_table(_gem_source(_gem_name)) _gem_row;
 
 -- The same, for a table to match.
 CREATE OR REPLACE TEMP MACRO _gem_read(_gem_name) AS TABLE

@@ -1,6 +1,6 @@
 -- A table's columns, without reading a row. Arrow cannot tell UUID and JSON from text, so the types come as text too.
 CREATE OR REPLACE TEMP MACRO _thor_shape(_thor_name) AS TABLE
-WITH _thor_nothing AS (SELECT _thor_row FROM query_table(_thor_name) _thor_row LIMIT 0)
+WITH _thor_nothing AS (SELECT _thor_row FROM query_table(_gem_source(_thor_name)) _thor_row LIMIT 0)
 SELECT {
     'name': _thor_name,
     'rows': (SELECT list(_thor_row) FROM _thor_nothing),
@@ -38,7 +38,7 @@ _thor_steps(_thor_job, _thor_done) AS (
         (FROM query_table(_thor_planned)),
         (SELECT {'rows': list(_thor_row), 'numbers': list(_thor_number)} FROM query_table(_thor_table)),
         (SELECT {'rows': list(_thor_row), 'numbers': list(_thor_number)} FROM query_table(_thor_texts)),
-        (SELECT list(_thor_seed) FROM query_table(coalesce(_thor_seeds, '_thor_no_seeds')) _thor_seed)
+        (SELECT list(_thor_seed) FROM query_table(_gem_source(coalesce(_thor_seeds, '_thor_no_seeds'))) _thor_seed)
     ), false
     UNION ALL
     SELECT _thor_job, _thor_step(_gem_query(), _thor_job) FROM _thor_steps WHERE NOT _thor_done

@@ -72,10 +72,11 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
                 if _agree(_values_at(leaf, pair[side]), theirs):
                     cleared |= {folded(leaf.path), folded(other.path)}
     # Where the other columns cannot tell rows apart, there are no likely matches to ask.
-    for leaf, other in product(suspects[0], suspects[-1]):
+    # Two systems seldom agree on the second.
+    for leaf, other, by_minute in product(suspects[0], suspects[-1], {False, not corpus.is_one_table}):
         paths = {folded(leaf.path), folded(other.path)}
         is_comparable = leaf is other or not corpus.is_one_table
-        if is_comparable and not paths <= cleared and _pairs_alike_rows(corpus, leaf, other):
+        if is_comparable and not paths <= cleared and _pairs_alike_rows(corpus, leaf, other, by_minute):
             cleared |= paths
     return cleared
 
@@ -87,10 +88,13 @@ def _agree(values: pa.Array, theirs: pa.Array) -> bool:
     return agreed > MIN_AGREEMENT * len(values)
 
 
-def _pairs_alike_rows(corpus: Corpus, leaf: Leaf, other: Leaf) -> bool:
+def _pairs_alike_rows(corpus: Corpus, leaf: Leaf, other: Leaf, by_minute: bool) -> bool:
     """Whether the rows that alone share a value are more alike in the other columns than chance has it."""
     both = [leaf] if corpus.is_one_table else [leaf, other]
-    codes = pa.concat_arrays([normalized(own.values) for own in both]).dictionary_encode(null_encoding="encode").indices
+    values = pa.concat_arrays([normalized(own.values) for own in both])
+    if by_minute:
+        values = pc.replace_substring_regex(values, r"^(\d{4}-\d\d-\d\d \d\d:\d\d).*", r"\1")
+    codes = values.dictionary_encode(null_encoding="encode").indices
     records = np.concatenate([corpus.record_of[side][own.rows] for side, own in enumerate(both)])
     codes = codes.to_numpy()
     twice = np.flatnonzero(np.bincount(codes)[codes] == 2)

@@ -23,7 +23,7 @@ RECORD_FEATURES = KINDS * len(OF_KIND) + len(OF_RECORDS)
 _PER_KIND, _PER_FIELD, _PER_LINK = len(OF_KIND), len(OF_FIELD), len(OF_LINK)
 _DISTANCE = KINDS * _PER_KIND
 # Brings weights near 1.
-_UNIT = 8.0 * WEIGHT_STEPS
+WEIGHT_UNIT = 8.0 * WEIGHT_STEPS
 TELLING_STEPS = 32
 # A link is (field of a, field of b, holds numbers, the closeness of a measurement in most matches in these steps or 0).
 LINK_WIDTH, CLOSENESS_STEPS = 4, 1000
@@ -152,10 +152,10 @@ def _compare(
             features[pair, column] = shared[kind] / np.sqrt(total_a * total_b)
             features[pair, column + 1] = shared[kind] / total_a
             features[pair, column + 2] = shared[kind] / total_b
-            features[pair, column + 3] = np.sqrt(np.sqrt(shared[kind]) / _UNIT) / 2
+            features[pair, column + 3] = np.sqrt(np.sqrt(shared[kind]) / WEIGHT_UNIT) / 2
             for which in range(3):
-                features[pair, column + 4 + which] = rarest[which, kind] / _UNIT
-            features[pair, column + 7] = np.sqrt(np.sqrt(min(total_a, total_b) - shared[kind]) / _UNIT) / 2
+                features[pair, column + 4 + which] = rarest[which, kind] / WEIGHT_UNIT
+            features[pair, column + 7] = np.sqrt(np.sqrt(min(total_a, total_b) - shared[kind]) / WEIGHT_UNIT) / 2
             column += _PER_KIND
         for side in range(2):
             features[pair, column + 1 + 2 * side] = np.sqrt(unshared[side, 0] / TELLING_STEPS) / 2
@@ -176,7 +176,7 @@ def _compare(
                 features[pair, column] = 1
                 features[pair, column + 1] = both / np.sqrt(np.float64(total_a) * total_b)
                 features[pair, column + 2] = both / min(total_a, total_b)
-                features[pair, column + 3] = np.sqrt(np.sqrt(both) / _UNIT) / 2
+                features[pair, column + 3] = np.sqrt(np.sqrt(both) / WEIGHT_UNIT) / 2
                 features[pair, column + 4] = equal
                 features[pair, column + 5] = (
                     1.0 if equal else edit_similarity(text_a, start_a, end_a, text_b, start_b, end_b, masks)

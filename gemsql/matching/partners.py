@@ -2,16 +2,39 @@
 
 import numpy as np
 
+from gemsql.matching.cell_similarity import are_equal, differ_by_a_slip
+from gemsql.matching.encoded import Encoded
+from gemsql.matching.features import LINK_WIDTH, OF_KIND, WEIGHT_UNIT, Comparison, compare
 from gemsql.matching.rivals import NO_RIVAL, RARELY, best_rivals
+from gemsql.matching.tokens import CODE, WEIGHT_STEPS, WORD
+from gemsql.runtime.kernels import kernel
 
 # A side has several partners per record once this share of its records has two equally good ones.
 CROWDED_SHARE = 0.3
 LIKELY_COSINE, TIED_COSINE, STRANGER_COSINE = 0.45, 0.37, 0.3
 MIN_DUPLICATES = 3
+PAIRED_SHARE = 0.7
+# A misspelling is in fewer records than this, and a size or a colour in more.
+RARE_RECORDS = 6
 
 
-def has_one_partner(own: np.ndarray, cosines: np.ndarray, focus: np.ndarray) -> bool:
-    """False when many records with a likely partner have a second that is nearer to it than to the strangers."""
+def infer_exclusive(
+    encoded: Encoded, a: np.ndarray, b: np.ndarray, cosines: np.ndarray, focus: np.ndarray
+) -> tuple[bool, bool]:
+    """Whether a left, and a right, record usually has at most one partner."""
+    (left, best, second), (right, _, _) = (_ties(own, cosines, focus) for own in (a, b))
+    if left < CROWDED_SHARE or right < CROWDED_SHARE:
+        return left < CROWDED_SHARE, right < CROWDED_SHARE
+    # A product's variants tie too. But they pair off, and differ in common words such as a size.
+    is_mutual = cosines[best] > np.maximum(*best_rivals(a, b, cosines))[best]
+    rarest = _rarest_unshared(encoded, b[best], b[second])
+    is_variant = (rarest.min(axis=0) > 0) & (rarest.max(axis=0) < _rare_weight(encoded))
+    are_variants = bool(is_mutual.mean() > PAIRED_SHARE and is_variant.mean() > 0.5)
+    return are_variants, are_variants
+
+
+def _ties(own: np.ndarray, cosines: np.ndarray, focus: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The share of records with a likely partner whose second is nearer to it than to strangers, and both pairs."""
     order = np.lexsort((-cosines, own))
     own, cosines = own[order], np.append(cosines[order], 0)
     first = np.flatnonzero(np.diff(own, prepend=-1))
@@ -20,7 +43,29 @@ def has_one_partner(own: np.ndarray, cosines: np.ndarray, focus: np.ndarray) -> 
     stranger = np.minimum(cosines[np.minimum(stop - 1, first + 9)], STRANGER_COSINE)
     likely = focus[own[first]] & (best > LIKELY_COSINE)
     tied = likely & (second > TIED_COSINE) & (best - second < (second - stranger) / 2)
-    return bool(tied.sum() < CROWDED_SHARE * (likely.sum() + 5))
+    return float(tied.sum() / (likely.sum() + 5)), order[first[tied]], order[first[tied] + 1]
+
+
+def find_misspelt(
+    encoded: Encoded, a: np.ndarray, b: np.ndarray, cosines: np.ndarray, focus: np.ndarray, exclusive: tuple[bool, bool]
+) -> tuple[np.ndarray, list[float]]:
+    """The pairs that lose to the same record spelled otherwise, and each side's share of records with one.
+
+    Where every first partner is an exact copy, no score can show that these are duplicates.
+    """
+    is_misspelt, shares, records = np.zeros(len(a), bool), [0.0, 0.0], encoded.records
+    for side in np.flatnonzero(exclusive):
+        own, other = (a, b)[side], (b, a)[side]
+        likely = np.flatnonzero((cosines > LIKELY_COSINE) & focus[own])
+        likely = likely[np.argsort(cosines[likely], kind="stable")]
+        partner = np.full(len(focus), -1)
+        partner[own[likely]] = other[likely]
+        found = likely[_slips(records.text, records.starts, records.ends, other[likely], partner[own[likely]])]
+        found = found[_rarest_unshared(encoded, other[found], partner[own[found]]).max(axis=0) >= _rare_weight(encoded)]
+        is_misspelt[found] = True
+        if len(found) >= MIN_DUPLICATES:
+            shares[side] = min(round(len(found) / int(np.sum(partner >= 0)), 4), 1.0)
+    return is_misspelt, shares
 
 
 def find_duplicates(
@@ -42,3 +87,34 @@ def find_duplicates(
             is_further |= (scores <= rival) & (scores > top - 1.5 * quarter)
             shares[side] = round(float(hump / leads.sum()), 4)
     return is_further, shares
+
+
+def _rarest_unshared(encoded: Encoded, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The weight of the rarest word or code that only a has, and below it b's; 0 where there is none."""
+    none = np.empty(0, np.int64)
+    features = compare(Comparison(none, none, none.reshape(0, LINK_WIDTH)), encoded, encoded, a, b)
+    columns = [[kind * len(OF_KIND) + OF_KIND.index(f"rarest_only_{x}") for kind in (WORD, CODE)] for x in "ab"]
+    return np.asarray(features[:, columns].max(axis=2).T * WEIGHT_UNIT)
+
+
+def _rare_weight(encoded: Encoded) -> float:
+    return float(WEIGHT_STEPS * np.log((len(encoded) + 1) / RARE_RECORDS))
+
+
+@kernel
+def _slips(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Whether two records differ, and only by a slip in one or two fields."""
+    result = np.zeros(len(a), np.bool_)
+    for pair in range(len(a)):
+        slips = 0
+        for field in range(starts.shape[1]):
+            x, x_end, y, y_end = (
+                starts[a[pair], field],
+                ends[a[pair], field],
+                starts[b[pair], field],
+                ends[b[pair], field],
+            )
+            if slips <= 2 and not are_equal(text, x, x_end, text, y, y_end):
+                slips += 1 if differ_by_a_slip(text, x, x_end, y, y_end) else 3
+        result[pair] = 0 < slips <= 2
+    return result

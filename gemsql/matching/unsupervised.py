@@ -14,7 +14,7 @@ from gemsql.matching.corpus import Corpus
 from gemsql.matching.decoys import calibrate
 from gemsql.matching.features import OF_KIND, Comparison, compare, score_pairs
 from gemsql.matching.logistic import fit_logistic, linear, sigmoid
-from gemsql.matching.partners import find_duplicates, has_one_partner
+from gemsql.matching.partners import LIKELY_COSINE, find_duplicates, find_misspelt, infer_exclusive
 from gemsql.matching.rivals import NO_RIVAL, best_rivals, room, sharing_of
 
 ROUNDS = 4
@@ -28,7 +28,7 @@ COSINE_WEIGHTS = (8.0, 4.0, 2.0, 1.0)
 EVEN_COSINE, EVEN_COSINE_IN_GROUPS = 0.3, 0.55
 
 CLEAR_MARGIN = 1.0
-LOPSIDED, FEW_MATCHES = 0.85, 20
+LOPSIDED, FEW_MATCHES, FEW_LEADERS = 0.85, 20, 0.25
 GROUP_LINK, GROUP_MARGIN = 0.2, 4.5
 
 
@@ -55,12 +55,13 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     if corpus.is_one_table:
         exclusive = False, False
     elif exclusive is None:
-        exclusive = has_one_partner(a, cosines, focus), has_one_partner(b, cosines, focus)
+        exclusive = infer_exclusive(encoded, a, b, cosines, focus)
     sharing = sharing_of(exclusive)
     is_left = np.arange(len(corpus)) < corpus.left_count
     even = EVEN_COSINE if any(exclusive) else EVEN_COSINE_IN_GROUPS
     scores, coefficients = sum(COSINE_WEIGHTS) * (cosines - even), None
-    is_relative, is_further = np.zeros((2, len(a)), bool)
+    is_relative = np.zeros(len(a), bool)
+    is_further = is_misspelt = find_misspelt(encoded, a, b, cosines, focus, exclusive)[0]
     if not any(exclusive):
         alike = np.flatnonzero(scores > -GROUP_MARGIN)
         is_relative[alike] = differ_by_birth(encoded.records, a[alike], b[alike], cosines[alike])
@@ -75,7 +76,12 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
             if balance < LOPSIDED and is_match.sum() < FEW_MATCHES:
                 # Long text against short: no cosine is high, so a lead alone has to do for a start.
                 is_match = _leads(a, b, scores, exclusive, CLEAR_MARGIN / 2)
-            is_known = _shut_out(a, b, is_match, exclusive, focus) & ~is_further
+            leaders = _leads(a, b, scores, (True, True), 0) & (cosines > LIKELY_COSINE)
+            if is_match.sum() < FEW_LEADERS * leaders.sum():
+                # Among variants of one product, no lead is wide.
+                is_match = leaders
+            is_known = _shut_out(a, b, is_match, exclusive, focus) & (is_misspelt | ~is_further)
+            is_match |= is_misspelt
         else:
             is_match, is_known = _clear_groups(a, b, np.where(is_relative, NO_RIVAL, scores), focus)
             is_known |= is_relative & ~is_match
@@ -89,7 +95,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
             features[known], is_match[known], np.ones(len(known)), prior, STIFFNESS, start=coefficients
         )
         scores = linear(coefficients, features)
-        is_further = find_duplicates(a, b, scores, focus, exclusive)[0]
+        is_further = find_duplicates(a, b, scores, focus, exclusive)[0] | is_misspelt
     assert coefficients is not None
 
     if len(sample) < len(every_a):
@@ -98,7 +104,9 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     if any(exclusive):
         surveyed = corpus.surveyed & is_left, corpus.surveyed & ~is_left
         is_further, shares = find_duplicates(every_a, every_b, scores, corpus.surveyed, exclusive)
-        sharing = (shares[0], shares[1]) if is_inferred else sharing
+        is_misspelt, misspelt_shares = find_misspelt(encoded, every_a, every_b, cosines, corpus.surveyed, exclusive)
+        is_further |= is_misspelt
+        sharing = (max(shares[0], misspelt_shares[0]), max(shares[1], misspelt_shares[1])) if is_inferred else sharing
         slope, shift = calibrate(every_a, every_b, scores, np.maximum(cosines, is_further), surveyed, exclusive)
         coefficients, scores = slope * coefficients, slope * scores + shift
         coefficients[-1] += shift

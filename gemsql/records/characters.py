@@ -2,7 +2,7 @@
 
 from gemsql.runtime.kernels import inlined
 
-SPACE, MINUS, DOT, COMMA, ZERO, SLASH, COLON, PLUS = b" -.,0/:+"
+SPACE, MINUS, DOT, COMMA, ZERO, SLASH, COLON = b" -.,0/:"
 
 
 @inlined

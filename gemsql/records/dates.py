@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gemsql.records.characters import COLON, COMMA, DOT, MINUS, PLUS, SLASH, SPACE, ZERO, is_digit, is_letter
+from gemsql.records.characters import COLON, COMMA, DOT, MINUS, SLASH, SPACE, ZERO, is_digit, is_letter
 from gemsql.runtime.kernels import inlined, kernel
 
 ISO_LENGTH = 10
@@ -15,7 +15,9 @@ CENTURY_PIVOT = 40
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = np.array([list(name.ljust(10).encode()) for name in _NAMES.split()], np.uint8)
-_T, _Z = b"tz"
+_A, _M, _P, _T = b"ampt"
+# What Z, UTC, GMT, +0000 and +00:00 are made of.
+_UTC = tuple(b" zutcgm+0:")
 _NAMED = -1
 
 
@@ -30,15 +32,20 @@ def rewrite_date(text: np.ndarray, first: int, end: int, month_first: bool) -> i
         month, day = day, month
     if not (1 <= month <= 12 and 1 <= day <= 31):
         return end
-    time_end = _time_end(text, stop, end)
-    if time_end > stop:
-        text[first + ISO_LENGTH : first + ISO_LENGTH + time_end - stop] = text[stop:time_end].copy()
-        text[first + ISO_LENGTH] = SPACE
+    new_end = first + ISO_LENGTH
+    if stop < end:
+        hour, _, colon = _read_part(text, stop + 1, end)
+        hour, time_end = _read_time(text, colon, end, hour)
+        rest = text[colon:time_end].copy()
+        if hour > 0 or ((rest != ZERO) & (rest != COLON)).any():
+            text[new_end], text[new_end + 1], text[new_end + 2] = SPACE, ZERO + hour // 10 % 10, ZERO + hour % 10
+            text[new_end + 3 : new_end + 3 + len(rest)] = rest
+            new_end += 3 + len(rest)
     digits = 1_000_000 * year + 1000 * month + day
     for place in range(ISO_LENGTH - 1, -1, -1):
         text[first + place] = MINUS if place == 4 or place == 7 else ZERO + digits % 10
         digits //= 10
-    return first + ISO_LENGTH + time_end - stop
+    return new_end
 
 
 @kernel
@@ -63,7 +70,7 @@ def _read_date(text: np.ndarray, first: int, end: int) -> tuple[int, int, int, i
             is_regular = text[stop] == mark and mark != SPACE and mark != COMMA
             c, size_c, stop = _read_part(text, _after_marks(text, stop, end), end)
             has_time = stop + 4 < end and (text[stop] == SPACE or text[stop] == _T) and is_digit(text[stop + 1])
-            if stop == end or (has_time and (text[stop + 2] == COLON or text[stop + 3] == COLON)):
+            if stop == end or (has_time and text[stop + 2 + is_digit(text[stop + 2])] == COLON):
                 year = c if size_c == 4 else c + (2000 if c < CENTURY_PIVOT else 1900)
                 if size_a == 4 and 0 < size_c <= 2 and (size_b == _NAMED or (size_b <= 2 and is_regular)):
                     return a, b, c, stop, True
@@ -103,18 +110,18 @@ def _after_marks(text: np.ndarray, position: int, end: int) -> int:
 
 
 @inlined
-def _time_end(text: np.ndarray, first: int, end: int) -> int:
-    """Where a time ends without its mark of UTC and the zeros that end its fraction. Midnight ends where it starts."""
-    end -= end > first and text[end - 1] == _Z
-    zeros = end
-    while zeros > first and (text[zeros - 1] == ZERO or text[zeros - 1] == COLON):
-        zeros -= 1
-    if zeros > first and text[zeros - 1] == PLUS:
-        end = zeros - 1
-    is_midnight, point = True, -1
-    for position in range(first + 1, end):
-        is_midnight &= text[position] == ZERO or text[position] == COLON or text[position] == DOT
-        point = position if text[position] == DOT else point if is_digit(text[position]) else -1
-    while point >= 0 and end > point and (text[end - 1] == ZERO or end - 1 == point):
-        end -= 1
-    return first if is_midnight else end
+def _read_time(text: np.ndarray, colon: int, end: int, hour: int) -> tuple[int, int]:
+    """The hour of 24, and where the rest ends without AM, PM, a mark of UTC, or the zeros that end a fraction."""
+    stop, point = colon, -1
+    while stop < end and (is_digit(text[stop]) or text[stop] == COLON or text[stop] == DOT):
+        point = stop if text[stop] == DOT else point
+        stop += 1
+    after = stop + (stop < end and text[stop] == SPACE)
+    if after + 1 < end and text[after] in (_A, _P) and text[after + 1] == _M:
+        hour, after = hour % 12 + 12 * (text[after] == _P), after + 2
+    for position in range(after, end):
+        if text[position] not in _UTC:
+            return hour, end
+    while point >= 0 and stop > point and (text[stop - 1] == ZERO or stop - 1 == point):
+        stop -= 1
+    return hour, stop

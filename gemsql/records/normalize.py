@@ -17,14 +17,15 @@ PLACEHOLDERS = (
     *("n/a", "#n/a", "n.a.", "<na>", "null", "(null)", "<null>", "\\n", "none", "(none)", "nan", "nil", "tbd"),
     *("(blank)", "(empty)", "#value!", "#ref!", "unknown", "missing", "undefined", "unspecified", "no data"),
     *(f"not {word}" for word in ("available", "applicable", "provided", "specified", "known", "set")),
+    *("0000-00-00", "0001-01-01", "1899-12-30", "1900-01-01", "9999-12-31"),
 )
 _LONGEST_PLACEHOLDER = max(map(len, PLACEHOLDERS))
 _BASE, _MASK = 257, 2**54 - 1
 _PLACEHOLDER_CODES = np.array(
     [reduce(lambda code, byte: (code * _BASE + byte) & _MASK, word.encode(), 0) for word in PLACEHOLDERS], np.int64
 )
-# The bytes by which a value can grow: a space before it, and the digits that a short date lacks.
-GROWTH = 1 + dates.ISO_LENGTH - dates.SHORTEST
+# The bytes by which a value can grow: a space before it, and the digits that a short date and hour lack.
+GROWTH = 2 + dates.ISO_LENGTH - dates.SHORTEST
 
 
 def fold_scripts(values: pa.LargeStringArray) -> pa.LargeStringArray:
@@ -78,6 +79,8 @@ def append_normalized(
         if not has_content:
             continue
         end -= text[end - 1] == SPACE
+        if dates.SHORTEST <= end - first <= dates.LONGEST:
+            end = rewrite_date(text, first, end, month_first)
         if end - first <= _LONGEST_PLACEHOLDER:
             for position in range(first, end):
                 code = (code * _BASE + text[position]) & _MASK
@@ -86,8 +89,6 @@ def append_normalized(
         if has_content:
             if first > starts[cell]:
                 text[first - 1] = SPACE
-            if dates.SHORTEST <= end - first <= dates.LONGEST:
-                end = rewrite_date(text, first, end, month_first)
             ends[cell] = _trim_decimal(text, first, end)
 
 

@@ -35,6 +35,12 @@ def test_every_spelling_of_a_column_gives_iso_dates(day, spelling):
         ("2020-12-31T10:30:00.250000Z", "2020-12-31 10:30:00.25"),
         ("2020-12-31 10:30:00.000", "2020-12-31 10:30:00"),
         ("2020-12-31 10:30:00+02:00", "2020-12-31 10:30:00+02:00"),
+        ("12/31/2020 2:10:11 PM", "2020-12-31 14:10:11"),
+        ("12/31/2020 12:00:00 AM", "2020-12-31"),
+        ("2020-12-31 10:30:00 UTC", "2020-12-31 10:30:00"),
+        ("2020-12-31 10:30:00 +0000", "2020-12-31 10:30:00"),
+        ("1/2/20 1:30", "2020-02-01 01:30"),
+        ("1/1/1900", None),
         ("1/2/20 10:30", "2020-02-01 10:30"),
         *((same, same) for same in ("10.12.20", "31/31/2020", "555-12-1234", "1.2.3456.7", "mayor 1 2020", "1 2 2020")),
     ],
@@ -76,6 +82,11 @@ def test_a_time_or_uuid_that_alone_tells_rows_apart_is_evidence(value):
     con.execute("CREATE TABLE t AS SELECT * RENAME (id AS event) FROM (FROM a UNION ALL FROM b)")
     clusters = "SELECT count(DISTINCT cluster_id) FROM gem_dedupe('t', ignore := 'event')"
     assert con.execute(clusters).fetchall() == [(300,)]
+
+
+def test_times_that_two_systems_record_a_second_apart_are_evidence():
+    found = events(gemsql.connect(), ("t.at", "t.at + INTERVAL 1 SECOND"))
+    assert shops.f1([row[:2] for row in found], {(n, n) for n in range(50, 250)}) > 0.95
 
 
 def test_members_of_one_household_are_not_duplicates():

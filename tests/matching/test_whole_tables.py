@@ -139,6 +139,32 @@ def test_a_few_rows_with_misspelt_duplicates_on_both_sides_all_match(con, monkey
     )
 
 
+def test_a_misspelt_duplicate_matches_where_every_first_partner_is_exact(con):
+    shops.load(con, rows=400)
+    con.execute("""CREATE TABLE copies AS FROM l UNION ALL
+        SELECT * REPLACE (id + 1000 AS id, name[:2] || name[4:] AS name) FROM l WHERE id < 30""")
+    truth = {(n, n) for n in range(400)} | {(n, 1000 + n) for n in range(30)}
+    assert shops.f1(pairs(con, "l", "copies"), truth) > 0.995
+    gemsql.train(con, "l", "copies", name="exact", recipe="instant")
+    found = con.execute("SELECT l.id, c.id FROM l JOIN copies c ON gem_match(l, c, 'exact')").fetchall()
+    assert shops.f1(found, truth) > 0.995
+
+
+@pytest.mark.parametrize("options", ["", ", cardinality := 'one_to_one'"])
+def test_variants_of_one_product_match_only_themselves(con, options):
+    con.execute("""CREATE TABLE variants AS SELECT row_number() OVER (ORDER BY hash(name, color, size)) AS id,
+        name, street, color, size FROM l, unnest(['Red', 'Blue']) c(color), unnest(['S', 'M', 'L']) s(size);
+        CREATE TABLE titles AS SELECT id, concat_ws(' ', name, street, color, size) AS title FROM variants""")
+    assert pairs(con, "variants", "titles", options) == [(n, n) for n in range(1, 721)]
+
+
+def test_a_module_named_like_a_file_ending_does_not_hide_the_file(con, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    con.execute("COPY l TO 'l.csv'")
+    csv = pytest.importorskip("csv")
+    assert len(con.execute(f"FROM gem_dedupe('l.{csv.__name__}')").fetchall()) == 120
+
+
 def test_many_rows_to_one_is_inferred(con):
     rng = random.Random(0)
     originals = [shops.shop(rng) for _ in range(100)]
