@@ -148,7 +148,7 @@ def paired(_: Path) -> None:
 
         setattr(Cascade, name, watched)
     total = timed(lambda: one(con, "SELECT sum(gem_score(l, r, model := 'm')) FROM pairs"))
-    print(f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.0%} outside the model")
+    print(f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.1%} outside the model")
 
 
 def cold(_: Path) -> None:

@@ -9,7 +9,7 @@ from gemsql.runtime.kernels import inlined, kernel
 
 ISO_LENGTH = 10
 # The shortest spelling is 1/2/20, and the longest has a month's name and a time.
-SHORTEST, LONGEST = 6, 48
+SHORTEST, LONGEST, FEWEST_DIGITS = 6, 48, 3
 # A year of two digits below this is in the 2000s.
 CENTURY_PIVOT = 40
 

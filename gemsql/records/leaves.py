@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
+from gemsql.records.normalize import buffers_of
 
 Path = tuple[str, ...]
 
@@ -133,7 +134,10 @@ def _split(array: pa.Array, path: Path, rows: np.ndarray, depth: int) -> Iterato
 
 
 def _without_nulls(array: pa.Array, rows: np.ndarray) -> tuple[pa.Array, np.ndarray]:
-    return (array.drop_null(), rows[np.asarray(array.is_valid())]) if array.null_count else (array, rows)
+    if not array.null_count:
+        return array, rows
+    is_valid = array.is_valid()
+    return array.filter(is_valid), rows[np.asarray(is_valid)]
 
 
 def _split_map(array: pa.MapArray, path: Path, rows: np.ndarray, depth: int) -> Iterator[Leaf]:
@@ -150,14 +154,16 @@ def _split_map(array: pa.MapArray, path: Path, rows: np.ndarray, depth: int) -> 
 
 def _split_text(text: pa.LargeStringArray, path: Path, rows: np.ndarray, depth: int) -> Iterator[Leaf]:
     """Text that holds a JSON object or array counts as one, since files and many types bring JSON as text."""
-    nested = pc.or_(pc.starts_with(text, "{"), pc.starts_with(text, "["))
-    if not nested.true_count:
+    offsets, data = buffers_of(text)
+    # Bit 32 is all that tells [ from {.
+    is_nested = offsets[1:] > offsets[:-1]
+    is_nested[is_nested] = data[offsets[:-1][is_nested]] | 32 == ord("{")
+    if not is_nested.any():
         yield Leaf(path, rows, text)
         return
-    is_nested = nested.to_numpy(zero_copy_only=False)
     yield Leaf(path, rows[~is_nested], text.filter(~is_nested))
     found: dict[Path, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
-    for row, document in zip(rows[is_nested].tolist(), text.filter(nested).to_pylist(), strict=True):
+    for row, document in zip(rows[is_nested].tolist(), text.filter(is_nested).to_pylist(), strict=True):
         for inner, value in walk(document, path, depth):
             owners, values = found[inner]
             owners.append(row)

@@ -24,15 +24,19 @@ _BASE, _MASK = 257, 2**54 - 1
 _PLACEHOLDER_CODES = np.array(
     [reduce(lambda code, byte: (code * _BASE + byte) & _MASK, word.encode(), 0) for word in PLACEHOLDERS], np.int64
 )
+# Whether a placeholder has this first byte and length. Most values are spared the hash.
+_MAY_BE_PLACEHOLDER = np.zeros((256, _LONGEST_PLACEHOLDER + 1), bool)
+_MAY_BE_PLACEHOLDER[[ord(word[0]) for word in PLACEHOLDERS], list(map(len, PLACEHOLDERS))] = True
 # The bytes by which a value can grow: a space before it, and the digits that a short date and hour lack.
 GROWTH = 2 + dates.ISO_LENGTH - dates.SHORTEST
 
 
 def fold_scripts(values: pa.LargeStringArray) -> pa.LargeStringArray:
     """The part of normalizing that needs Unicode's tables; ASCII is left to `append_normalized`."""
-    foreign = pc.invert(pc.string_is_ascii(values))
-    if not foreign.true_count:
+    offsets, data = buffers_of(values)
+    if data[offsets[0] : offsets[-1]].max(initial=0) < 128:
         return values
+    foreign = pc.invert(pc.string_is_ascii(values))
     text = pc.utf8_lower(pc.utf8_normalize(values.filter(foreign), "NFKD"))
     # Accents and Arabic and Hebrew vowel points are optional; the marks of other scripts are letters.
     text = pc.replace_substring_regex(text, r"[\x{300}-\x{36f}\x{591}-\x{5c7}\x{640}\x{64b}-\x{65f}\p{Cf}]", "")
@@ -64,7 +68,7 @@ def append_normalized(
     for value in range(len(cells)):
         cell = cells[value]
         first = ends[cell] + (ends[cell] > starts[cell])
-        end, has_content, code = first, False, 0
+        end, digits, letters, code = first, 0, 0, 0
         for position in range(offsets[value], offsets[value + 1]):
             byte: Any = np.int64(source[position])
             if 65 <= byte <= 90:
@@ -73,15 +77,16 @@ def append_normalized(
                 if end == first or text[end - 1] == SPACE:
                     continue
                 byte = SPACE
-            has_content |= is_digit(byte) or is_letter(byte)
+            digits, letters = digits + is_digit(byte), letters + is_letter(byte)
             text[end] = byte
             end += 1
+        has_content = digits + letters > 0
         if not has_content:
             continue
         end -= text[end - 1] == SPACE
-        if dates.SHORTEST <= end - first <= dates.LONGEST:
+        if digits >= dates.FEWEST_DIGITS and dates.SHORTEST <= end - first <= dates.LONGEST:
             end = rewrite_date(text, first, end, month_first)
-        if end - first <= _LONGEST_PLACEHOLDER:
+        if end - first <= _LONGEST_PLACEHOLDER and _MAY_BE_PLACEHOLDER[text[first], end - first]:
             for position in range(first, end):
                 code = (code * _BASE + text[position]) & _MASK
             for placeholder in _PLACEHOLDER_CODES:
@@ -89,7 +94,7 @@ def append_normalized(
         if has_content:
             if first > starts[cell]:
                 text[first - 1] = SPACE
-            ends[cell] = _trim_decimal(text, first, end)
+            ends[cell] = end if letters else _trim_decimal(text, first, end)
 
 
 @inlined

@@ -121,6 +121,8 @@ def normalized(values: pa.LargeStringArray) -> pa.LargeStringArray:
 
 
 def _check_sizes(leaves: Sequence[Leaf], count: int) -> None:
+    if sum(leaf.values.nbytes for leaf in leaves) <= MAX_RECORD_BYTES:
+        return
     sizes = np.zeros(count, np.int64)
     for leaf in leaves:
         np.add.at(sizes, leaf.rows, np.diff(buffers_of(leaf.values)[0]))

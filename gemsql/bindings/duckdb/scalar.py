@@ -31,7 +31,9 @@ class _Call:
     recent: threading.local = field(default_factory=threading.local)
 
     def records(self, side: int, packed: Column, positions: np.ndarray) -> Records:
-        return self.model.cascade.layout.records(side, rows_of(record_values(packed.take(positions))))
+        is_whole = np.array_equal(positions, np.arange(len(packed)))
+        rows = rows_of(record_values(packed if is_whole else packed.take(positions)))
+        return self.model.cascade.layout.records(side, rows)
 
     def pairs(self, *columns: Column) -> tuple[Records, Records, np.ndarray, np.ndarray]:
         """From (key of a, a, key of b, b): each side's distinct records, and each row's pair of them."""
