@@ -12,7 +12,7 @@ from gemsql.runtime.kernels import kernel
 # A side has several partners per record once this share of its records has two equally good ones.
 CROWDED_SHARE = 0.3
 LIKELY_COSINE, TIED_COSINE, STRANGER_COSINE = 0.45, 0.37, 0.3
-MIN_DUPLICATES = 3
+MIN_DUPLICATES, DUPLICATE_COSINE = 3, 0.55
 PAIRED_SHARE = 0.7
 # A misspelling is in fewer records than this, and a size or a colour in more.
 RARE_RECORDS = 6
@@ -46,6 +46,13 @@ def _ties(own: np.ndarray, cosines: np.ndarray, focus: np.ndarray) -> tuple[floa
     return float(tied.sum() / (likely.sum() + 5)), order[first[tied]], order[first[tied] + 1]
 
 
+def leaders_among_variants(a: np.ndarray, b: np.ndarray, cosines: np.ndarray) -> np.ndarray:
+    """The pairs that lead on both sides, if most lead over other likely pairs. No lead is wide in such tables."""
+    rival = np.maximum(*best_rivals(a, b, cosines))
+    leads = (cosines > rival) & (cosines > LIKELY_COSINE)
+    return np.asarray(leads & (np.sum(rival[leads] > LIKELY_COSINE) > PAIRED_SHARE * leads.sum()))
+
+
 def find_misspelt(
     encoded: Encoded, a: np.ndarray, b: np.ndarray, cosines: np.ndarray, focus: np.ndarray, exclusive: tuple[bool, bool]
 ) -> tuple[np.ndarray, list[float]]:
@@ -69,11 +76,12 @@ def find_misspelt(
 
 
 def find_duplicates(
-    a: np.ndarray, b: np.ndarray, scores: np.ndarray, focus: np.ndarray, exclusive: tuple[bool, bool]
+    encoded: Encoded, a: np.ndarray, b: np.ndarray, scores: np.ndarray, focus: np.ndarray, exclusive: tuple[bool, bool]
 ) -> tuple[np.ndarray, list[float]]:
     """The pairs that lose only to a duplicate, and for each side the share of matched records that have one.
 
     Runners-up that are other things grow rarer towards the matches' scores. Duplicates form a second hump there.
+    So do namesakes, but those are not much like the partner.
     """
     is_further, shares = np.zeros(len(a), bool), [RARELY if single else 1.0 for single in exclusive]
     for side, (own, rival) in enumerate(zip((a, b), best_rivals(a, b, scores), strict=True)):
@@ -83,18 +91,32 @@ def find_duplicates(
         top, seconds = np.median(scores[leads]), rival[leads]
         quarter = (top - np.median(seconds)) / 4
         hump, valley = np.sum(seconds > top - quarter), np.sum(np.abs(seconds - top + 1.5 * quarter) < quarter / 2)
-        if hump >= MIN_DUPLICATES + valley + np.sqrt(valley):
-            is_further |= (scores <= rival) & (scores > top - 1.5 * quarter)
+        if hump < MIN_DUPLICATES + valley + np.sqrt(valley):
+            continue
+        further, other, partner = (
+            (scores <= rival) & (scores > top - 1.5 * quarter),
+            (b, a)[side],
+            np.full(len(focus), -1),
+        )
+        partner[own[leads]] = other[leads]
+        asked = np.flatnonzero(further & (partner[own] >= 0))
+        if np.median(_whole_features(encoded, other[asked], partner[own[asked]])[:, 0]) > DUPLICATE_COSINE:
+            is_further |= further
             shares[side] = round(float(hump / leads.sum()), 4)
     return is_further, shares
 
 
 def _rarest_unshared(encoded: Encoded, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """The weight of the rarest word or code that only a has, and below it b's; 0 where there is none."""
-    none = np.empty(0, np.int64)
-    features = compare(Comparison(none, none, none.reshape(0, LINK_WIDTH)), encoded, encoded, a, b)
+    features = _whole_features(encoded, a, b)
     columns = [[kind * len(OF_KIND) + OF_KIND.index(f"rarest_only_{x}") for kind in (WORD, CODE)] for x in "ab"]
     return np.asarray(features[:, columns].max(axis=2).T * WEIGHT_UNIT)
+
+
+def _whole_features(encoded: Encoded, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Of two records of one side. The first is the cosine of their grams."""
+    none = np.empty(0, np.int64)
+    return compare(Comparison(none, none, none.reshape(0, LINK_WIDTH)), encoded, encoded, a, b)
 
 
 def _rare_weight(encoded: Encoded) -> float:

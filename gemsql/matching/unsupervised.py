@@ -14,7 +14,7 @@ from gemsql.matching.corpus import Corpus
 from gemsql.matching.decoys import calibrate
 from gemsql.matching.features import OF_KIND, Comparison, compare, score_pairs
 from gemsql.matching.logistic import fit_logistic, linear, sigmoid
-from gemsql.matching.partners import LIKELY_COSINE, find_duplicates, find_misspelt, infer_exclusive
+from gemsql.matching.partners import find_duplicates, find_misspelt, infer_exclusive, leaders_among_variants
 from gemsql.matching.rivals import NO_RIVAL, best_rivals, room, sharing_of
 
 ROUNDS = 4
@@ -60,6 +60,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     is_left = np.arange(len(corpus)) < corpus.left_count
     even = EVEN_COSINE if any(exclusive) else EVEN_COSINE_IN_GROUPS
     scores, coefficients = sum(COSINE_WEIGHTS) * (cosines - even), None
+    among_variants = leaders_among_variants(a, b, cosines)
     is_relative = np.zeros(len(a), bool)
     is_further = is_misspelt = find_misspelt(encoded, a, b, cosines, focus, exclusive)[0]
     if not any(exclusive):
@@ -76,10 +77,8 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
             if balance < LOPSIDED and is_match.sum() < FEW_MATCHES:
                 # Long text against short: no cosine is high, so a lead alone has to do for a start.
                 is_match = _leads(a, b, scores, exclusive, CLEAR_MARGIN / 2)
-            leaders = _leads(a, b, scores, (True, True), 0) & (cosines > LIKELY_COSINE)
-            if is_match.sum() < FEW_LEADERS * leaders.sum():
-                # Among variants of one product, no lead is wide.
-                is_match = leaders
+            if is_match.sum() < FEW_LEADERS * among_variants.sum():
+                is_match = among_variants.copy()
             is_known = _shut_out(a, b, is_match, exclusive, focus) & (is_misspelt | ~is_further)
             is_match |= is_misspelt
         else:
@@ -95,7 +94,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
             features[known], is_match[known], np.ones(len(known)), prior, STIFFNESS, start=coefficients
         )
         scores = linear(coefficients, features)
-        is_further = find_duplicates(a, b, scores, focus, exclusive)[0] | is_misspelt
+        is_further = find_duplicates(encoded, a, b, scores, focus, exclusive)[0] | is_misspelt
     assert coefficients is not None
 
     if len(sample) < len(every_a):
@@ -103,7 +102,7 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
         scores, cosines = score_pairs(encoded, comparison, every_a, every_b, models)
     if any(exclusive):
         surveyed = corpus.surveyed & is_left, corpus.surveyed & ~is_left
-        is_further, shares = find_duplicates(every_a, every_b, scores, corpus.surveyed, exclusive)
+        is_further, shares = find_duplicates(encoded, every_a, every_b, scores, corpus.surveyed, exclusive)
         is_misspelt, misspelt_shares = find_misspelt(encoded, every_a, every_b, cosines, corpus.surveyed, exclusive)
         is_further |= is_misspelt
         sharing = (max(shares[0], misspelt_shares[0]), max(shares[1], misspelt_shares[1])) if is_inferred else sharing

@@ -60,6 +60,19 @@ def test_tables_with_nothing_in_common_give_next_to_nothing(con):
     assert len(pairs(con)) <= 10
 
 
+def test_namesakes_in_tables_with_nobody_in_common_are_not_certain(con):
+    rng = random.Random(0)
+    names = [shops.shop(rng)["name"].split()[0] for _ in range(100)]
+    for table in "ab":
+        people = [(rng.choice(names[:40]), rng.choice(names[40:]), shops.shop(rng)) for _ in range(500)]
+        rows = [
+            {**place, "id": n, "name": f"{first} {last}", "mail": f"{first}.{last}{rng.randrange(99)}@example.org"}
+            for n, (first, last, place) in enumerate(people)
+        ]
+        con.register(table, pa.Table.from_pylist(rows))
+    assert len(pairs(con, "a", "b", ", threshold := 0.95")) <= 5
+
+
 @pytest.mark.parametrize("change", ["title", "title || 's'"])
 def test_both_copies_of_a_duplicated_row_match(con, truth, change):
     con.execute(f"INSERT INTO r SELECT id + 1000, {change}, place, phones FROM r WHERE id IN (1003, 1040)")
