@@ -27,8 +27,9 @@ def test_ctrl_c_stops_a_table_function_that_would_never_end(con, monkeypatch, qu
     def endless(*_):
         workers.append(threading.current_thread())
         os.kill(os.getpid(), signal.SIGINT)
-        while True:
+        for _ in range(6000):
             in_chunks(lambda _: time.sleep(0.01), 1, 1)
+        raise AssertionError("never stopped")
 
     monkeypatch.setattr(whole_tables, "learn", endless)
     with pytest.raises(STOPPED, match=r"(?i)interrupt|^$"):
@@ -43,7 +44,7 @@ def test_ctrl_c_while_promptem_trains_keeps_the_old_model(con, store, backbones,
     import torch
 
     before, recipe = stores.read_model(store, "shops"), tmp_path / "endless.toml"
-    recipe.write_text(f"backbone = '{backbones['bert']}'\nmax_tokens = 64\nstudent_epochs = 100000\npruning = false")
+    recipe.write_text(f"backbone = '{backbones['bert']}'\nmax_tokens = 64\nstudent_epochs = 100\npruning = false")
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda *_: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         gemsql.train(con, "l", "r", labels="labels", name="shops", recipe=recipe)
