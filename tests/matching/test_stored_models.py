@@ -170,7 +170,7 @@ def test_a_model_of_format_1_still_gives_its_scores():
     shops.load(con)
     expected = json.loads((FIXTURES / "scores.json").read_text())
     for name, query in {
-        "gem_score": "SELECT l.id, r.id, gem_score(l, r) AS s FROM l, r WHERE s > 0 AND l.id < 20 ORDER BY 1, 2",
+        "gem_score": "SELECT l.id, r.id, gem_score(l, r) AS s FROM l, r WHERE s > 0 ORDER BY 1, 2",
         "gem_join": "SELECT l.id, r.id, score FROM gem_join('l', 'r', model := 'tiny') WHERE l.id < 20 ORDER BY 1, 2",
     }.items():
         assert np.array(con.execute(query).fetchall()) == pytest.approx(np.array(expected[name]), abs=1e-4)
