@@ -66,10 +66,11 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
     pair = _likeliest_rows(corpus)
     cleared: set[Path] = set()
     for side, leaves in enumerate(suspects):
+        ours = [(leaf, _values_at(leaf, pair[side])) for leaf in leaves]
         for other in tables[-1 - side].leaves if leaves else ():
             theirs = _values_at(other, pair[1 - side])
-            for leaf in leaves:
-                if _agree(_values_at(leaf, pair[side]), theirs):
+            for leaf, values in ours:
+                if _agree(values, theirs):
                     cleared |= {folded(leaf.path), folded(other.path)}
     # Where the other columns cannot tell rows apart, there are no likely matches to ask.
     # Two systems seldom agree on the second.

@@ -60,10 +60,11 @@ def learn(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> Learned
     is_left = np.arange(len(corpus)) < corpus.left_count
     even = EVEN_COSINE if any(exclusive) else EVEN_COSINE_IN_GROUPS
     scores, coefficients = sum(COSINE_WEIGHTS) * (cosines - even), None
-    among_variants = leaders_among_variants(a, b, cosines)
     is_relative = np.zeros(len(a), bool)
     is_further = is_misspelt = find_misspelt(encoded, a, b, cosines, focus, exclusive)[0]
-    if not any(exclusive):
+    if any(exclusive):
+        among_variants = leaders_among_variants(a, b, cosines)
+    else:
         alike = np.flatnonzero(scores > -GROUP_MARGIN)
         is_relative[alike] = differ_by_birth(encoded.records, a[alike], b[alike], cosines[alike])
 

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, wait
 from typing import Any
 
+TURN_SECONDS = 0.2
+
 _thread = threading.local()
 
 
@@ -18,11 +20,11 @@ class Background:
         threading.Thread(target=_run, args=[work, self._future, self._awaited], daemon=True).start()
         weakref.finalize(self, _cancel, self._future, self._awaited)
 
-    def wait(self, seconds: float) -> bool:
-        """Whether the work has ended."""
+    def wait(self) -> bool:
+        """Waits one short turn, and says whether the work has ended."""
         self._awaited.set()
         try:
-            return bool(wait([self._future], seconds).done)
+            return bool(wait([self._future], TURN_SECONDS).done)
         finally:
             self._awaited.clear()
 

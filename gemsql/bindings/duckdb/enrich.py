@@ -25,7 +25,6 @@ EVIDENCE = (
     "STRUCT(row_number BIGINT, document_number BIGINT, column_name VARCHAR, value VARCHAR, score DOUBLE, "
     "span_start BIGINT, span_end BIGINT, nearest_seed VARCHAR)[]"
 )
-TURN_SECONDS = 0.2
 ABANDONED_SECONDS = 1.0
 
 
@@ -109,7 +108,7 @@ class _Job:
     def step(self) -> bool:
         """Waits briefly for the learning or reads one batch, and says whether that was the end."""
         if self._batches is None:
-            if not self._learning.wait(TURN_SECONDS):
+            if not self._learning.wait():
                 return False
             self._batches = self._learning.result().stream(self._texts)
         self._bar.hold()

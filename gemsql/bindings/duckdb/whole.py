@@ -21,7 +21,6 @@ from gemsql.records.leaves import check_columns, rows_of
 from gemsql.runtime.background import Background
 from gemsql.runtime.kernels import on_each
 
-TURN_SECONDS = 0.2
 _FIX_KEY = "Give every row its own key, name another column with key := '…', or leave the column out."
 
 
@@ -40,7 +39,7 @@ def start_dedupe(database: Database, query: Column, table: Column, options: Colu
 
 
 def wait(database: Database, query: Column, name: Column) -> list[bool]:
-    return [_jobs(database, query)[name[0].as_py()].wait(TURN_SECONDS)]
+    return [_jobs(database, query)[name[0].as_py()].wait()]
 
 
 def joined(database: Database, query: Column, name: Column) -> pa.Array:
