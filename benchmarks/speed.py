@@ -15,8 +15,8 @@ from duckdb import DuckDBPyConnection
 from people import two_tables
 
 import gemsql
-from gemsql.matching.boxes import DIMENSIONS, BoxJoin
-from gemsql.matching.cascade import Cascade
+from gemsql.matching.join_index import DIMENSIONS, BoxJoin
+from gemsql.matching.scoring.cascade import Cascade
 
 GEM_JOIN = FOUND + "gem_join('l', 'r')"
 PLAIN_JOIN = FOUND + "l JOIN r ON gem_match(l, r, model := 'm')"

@@ -37,7 +37,7 @@ def trained_shop(tmp_path_factory):
 @pytest.fixture(scope="session")
 def lesson():
     """All that training is given. Training is seeded, so equal lessons give equal models."""
-    from gemsql.bindings.duckdb.task import read_task
+    from gemsql.api.task import read_task
 
     def read(con, left="l", right="r", labels="labels", left_key=None, right_key=None):
         task = read_task(con, left, right, left_key, right_key)

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.bindings.duckdb.labels_file import LabelsFile
-from gemsql.bindings.duckdb.task import read_task
+from gemsql.api.labels_file import LabelsFile
+from gemsql.api.task import read_task
 
 
 def pairs_in(table):

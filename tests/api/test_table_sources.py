@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.bindings.duckdb.tables import read_table
+from gemsql.inputs.tables import read_table
 
 FRAMES = {
     "pandas": lambda rows: rows.df(),

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.records.table import normalized
+from gemsql.records.records import normalized
 
 SPELLINGS = [
     *("%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%-d/%-m/%y", "%Y/%m/%d", "%d-%b-%y", "%B %-d, %Y", "%-d %b %Y"),

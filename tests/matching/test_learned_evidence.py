@@ -7,10 +7,10 @@ import pyarrow as pa
 import shops
 
 import gemsql
-from gemsql.matching.alignment import align
-from gemsql.matching.columns import learn_corpus
-from gemsql.matching.features import OF_RECORDS, RECORD_FEATURES, compare
-from gemsql.matching.telling import learn_telling
+from gemsql.matching.compare.features import OF_RECORDS, RECORD_FEATURES, compare
+from gemsql.matching.compare.field_links import align
+from gemsql.matching.compare.missing_words import learn_telling
+from gemsql.matching.learning.columns import learn_corpus
 from gemsql.records.leaves import rows_of
 from gemsql.training import train
 

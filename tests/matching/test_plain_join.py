@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.matching import boxes
-from gemsql.matching.cascade import Cascade
+from gemsql.matching import join_index
+from gemsql.matching.scoring.cascade import Cascade
 
 SHAPES = [
     "SELECT a.id, b.id FROM {a} a JOIN {b} b ON {on}",
@@ -70,8 +70,8 @@ def test_the_join_finds_the_true_pairs_on_rows_that_training_never_saw(con):
 
 
 def test_training_on_a_sample_of_large_tables_keeps_their_matches(con, monkeypatch):
-    monkeypatch.setattr("gemsql.matching.supervised.SURVEYED_RECORDS", 100)
-    monkeypatch.setattr("gemsql.matching.candidates.TOTAL_CANDIDATES", 1)
+    monkeypatch.setattr("gemsql.matching.learning.supervised.SURVEYED_RECORDS", 100)
+    monkeypatch.setattr("gemsql.matching.search.candidates.TOTAL_CANDIDATES", 1)
     truth = shops.load(con, rows=2000)
     gemsql.train(con, "l", "r", name="shops", recipe="instant")
     assert shops.f1(rows(con, "SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r)"), truth) > 0.97
@@ -112,7 +112,7 @@ def test_the_join_is_a_hash_join(con):
 def test_the_two_tests_of_each_dimension_stay_together(con):
     """Apart, each rules out only half of the pairs, and the join takes three times as long."""
     plan = con.execute(f"EXPLAIN (FORMAT json) FROM l a JOIN r b ON {match('shops', 0.5)}").fetchall()[0][1]
-    assert re.findall(r"\[(\d), \d, 0\]", plan) == [str(n) for n in range(boxes.DIMENSIONS) for _ in range(2)]
+    assert re.findall(r"\[(\d), \d, 0\]", plan) == [str(n) for n in range(join_index.DIMENSIONS) for _ in range(2)]
 
 
 def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):
@@ -122,8 +122,8 @@ def test_few_pairs_reach_python_across_batches_and_clusters(con, monkeypatch):
         copies = [shops.noisy(shop, rng) for shop in originals for _ in range(3)]
         rng.shuffle(copies)
         con.register("_rows", pa.Table.from_pylist(copies)).execute(f"CREATE TABLE {name} AS FROM _rows")
-    reached, recall = [], boxes.BoxJoin.recall
-    monkeypatch.setattr(boxes.BoxJoin, "recall", lambda join, a, b: reached.append(1) or recall(join, a, b))
+    reached, recall = [], join_index.BoxJoin.recall
+    monkeypatch.setattr(join_index.BoxJoin, "recall", lambda join, a, b: reached.append(1) or recall(join, a, b))
     found = rows(con, f"SELECT count(*) FROM big_l a JOIN big_r b ON {match('same', 0.5)}")[0][0]
     assert 12_000 < found <= sum(reached) < 4 * found
 
@@ -171,8 +171,8 @@ def test_eight_cursors_run_different_queries_at_once(con):
 
 
 def test_a_flood_of_candidates_is_refused_and_its_values_are_named(con, monkeypatch):
-    monkeypatch.setattr(boxes, "FREE_CANDIDATES", 1000)
-    monkeypatch.setattr(boxes, "MAX_CANDIDATES_PER_ROW", 100)
+    monkeypatch.setattr(join_index, "FREE_CANDIDATES", 1000)
+    monkeypatch.setattr(join_index, "MAX_CANDIDATES_PER_ROW", 100)
     con.execute(
         "CREATE TABLE chain AS SELECT l.* REPLACE (n AS id, phone || n AS phone) FROM l, range(400) t(n) WHERE id = 0"
     )

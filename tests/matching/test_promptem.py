@@ -10,10 +10,10 @@ import shops
 import torch
 
 import gemsql
-from gemsql.matching.encoded import encode
-from gemsql.matching.prompt_input import SHARED_WORD, build_sequences
+from gemsql.matching.scoring.prompt_input import SHARED_WORD, build_sequences
+from gemsql.matching.search.encoded import encode
 from gemsql.records.leaves import rows_of
-from gemsql.records.table import build_records
+from gemsql.records.records import build_records
 from gemsql.runtime.sessions import open_session
 from gemsql.runtime.store import read_model
 from gemsql.training import prompt

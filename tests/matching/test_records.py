@@ -12,10 +12,10 @@ from rapidfuzz.distance import Indel
 
 import gemsql
 from gemsql.errors import GemsqlError
-from gemsql.matching.encoded import encode
-from gemsql.matching.features import OF_LINK, Comparison, compare
+from gemsql.matching.compare.features import OF_LINK, Comparison, compare
+from gemsql.matching.search.encoded import encode
 from gemsql.records.leaves import rows_of
-from gemsql.records.table import build_records
+from gemsql.records.records import build_records
 
 SHARED = gemsql.connect()
 JSON_VALUES = st.recursive(

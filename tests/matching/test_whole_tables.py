@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import gemsql
 from gemsql.matching import whole_tables
-from gemsql.matching.clustering import cluster
+from gemsql.matching.entities.clustering import cluster
 
 
 def joined(con, left="l", right="r", options=""):
@@ -136,7 +136,7 @@ def test_cardinality_is_enforced(con, cardinality, count, most_per_left, most_pe
 
 @pytest.mark.parametrize("repeated", [8, 30])
 def test_a_few_rows_with_misspelt_duplicates_on_both_sides_all_match(con, monkeypatch, repeated):
-    monkeypatch.setattr("gemsql.matching.candidates.TOTAL_CANDIDATES", 1)
+    monkeypatch.setattr("gemsql.matching.search.candidates.TOTAL_CANDIDATES", 1)
     rng = random.Random(0)
     originals = [shops.shop(rng) for _ in range(500)]
     owners = [*range(500), *[*range(100, 100 + repeated)] * 3]

@@ -6,8 +6,8 @@ import pyarrow as pa
 import pytest
 
 import gemsql
-from gemsql.matching.cascade import Gate
 from gemsql.matching.model import load_model, save_model
+from gemsql.matching.scoring.cascade import Gate
 
 pytest.importorskip("pyspark")
 

@@ -5,7 +5,7 @@ from scipy import sparse
 pytest.importorskip("pyspark")
 
 from gemsql.bindings.spark import routing
-from gemsql.matching.index import Index, Signatures
+from gemsql.matching.search.index import Index, Signatures
 
 ROWS, FLOOR = 1500, 0.3
 HOT = 7

@@ -1,0 +1,35 @@
+"""Entity matching and NULL filling inside DuckDB."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gemsql.bindings.duckdb.connection import connect, register
+from gemsql.errors import GemsqlError
+
+if TYPE_CHECKING:
+    from gemsql.api.evaluation import evaluate
+    from gemsql.api.labelling import pairs_to_label
+    from gemsql.api.training import train
+    from gemsql.evaluation.measures import Evaluation
+    from gemsql.training.report import Report
+
+__all__ = ["Evaluation", "GemsqlError", "Report", "connect", "evaluate", "pairs_to_label", "register", "train"]
+
+# Imported when first used, since they bring in NumPy, Arrow and Numba.
+_LATE = {
+    "Evaluation": "gemsql.evaluation.measures",
+    "Report": "gemsql.training.report",
+    "evaluate": "gemsql.api.evaluation",
+    "pairs_to_label": "gemsql.api.labelling",
+    "train": "gemsql.api.training",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LATE:
+        raise AttributeError(f"module 'gemsql' has no attribute {name!r}")
+    return getattr(import_module(_LATE[name]), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,37 @@
+"""The `gemsql` command. Each subcommand imports its work when it runs, so that --help is quick."""
+
+from typing import Any
+
+import click
+
+from gemsql.cli.commands.demo import demo
+from gemsql.cli.commands.evaluate import evaluate
+from gemsql.cli.commands.label import label
+from gemsql.cli.commands.models import models
+from gemsql.cli.commands.sql import sql
+from gemsql.cli.commands.train import train
+from gemsql.cli.failures import report_failure
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Exception, KeyboardInterrupt) as error:
+            ctx.exit(report_failure(error))
+
+
+@click.group(
+    cls=_Commands,
+    commands=[demo, train, label, evaluate, sql, models],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="gemsql")
+def main() -> None:
+    """Entity matching and NULL filling inside DuckDB.
+
+    \b
+    Example:
+      gemsql train left.csv right.csv --labels labels.csv --name products
+      gemsql sql "FROM 'left.csv' l JOIN 'right.csv' r ON gem_match(l, r)" --output matches.csv
+    """

@@ -1,0 +1,88 @@
+"""Runs statements, and prints or writes their rows."""
+
+import re
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+from duckdb import DuckDBPyConnection, DuckDBPyRelation, Statement, StatementType
+
+from gemsql.cli.destination import written_whole
+from gemsql.cli.statements import final_semicolon
+from gemsql.errors import GemsqlError
+from gemsql.inputs.keys import FORMULA_START
+from gemsql.inputs.names import identifier, literal
+
+SHOWN_ROWS = 40
+COPY_OPTIONS = {
+    "csv": "FORMAT csv, HEADER",
+    "json": "FORMAT json, ARRAY",
+    "jsonl": "FORMAT json",
+    "parquet": "FORMAT parquet",
+}
+
+
+def print_results(
+    con: DuckDBPyConnection, script: str, form: str = "table", for_spreadsheet: bool = False, rows: int = SHOWN_ROWS
+) -> None:
+    """Only a table is cut short."""
+    for statement in con.extract_statements(script):
+        if (result := _run(con, statement)) is None:
+            continue
+        if statement.type == StatementType.EXPLAIN:
+            click.echo("\n".join(row[-1] for row in result.fetchall()))
+        elif form == "table":
+            result.show(max_rows=rows, max_width=shutil.get_terminal_size((120, 24)).columns)
+        else:
+            with tempfile.TemporaryDirectory() as folder:
+                _copy(con, result, Path(folder) / "rows", form, for_spreadsheet)
+                with (Path(folder) / "rows").open("rb") as file:
+                    shutil.copyfileobj(file, sys.stdout.buffer)
+        sys.stdout.flush()
+
+
+def write_result(con: DuckDBPyConnection, script: str, path: Path, form: str, for_spreadsheet: bool) -> int:
+    """Writes the last statement's rows, and returns how many there were."""
+    statements = con.extract_statements(script)
+    for statement in statements[:-1]:
+        con.execute(statement).fetchall()
+    if not statements or (result := _run(con, statements[-1])) is None:
+        raise GemsqlError("The statements ran, but the last one gives no rows to write. End with a SELECT.")
+    with written_whole(path) as partial:
+        return _copy(con, result, partial, form, for_spreadsheet)
+
+
+def _run(con: DuckDBPyConnection, statement: Statement) -> DuckDBPyRelation | None:
+    """The count of changed rows is no result: it would end up among the rows of a piped one."""
+    # A relation cannot be made of a statement that has a comment after its semicolon.
+    result: DuckDBPyRelation | None = con.sql(statement.query[: final_semicolon(statement.query)])
+    if result is not None and statement.type != StatementType.SELECT and result.columns in (["Count"], ["Success"]):
+        result.fetchall()
+        return None
+    if result is not None and statement.query.lstrip().upper().startswith("SHOW"):
+        # Read now, or it would list the view that `_copy` makes.
+        return con.from_arrow(result.to_arrow_table())
+    return result
+
+
+def _copy(con: DuckDBPyConnection, result: DuckDBPyRelation, path: Path, form: str, for_spreadsheet: bool) -> int:
+    con.register("_gem_result", result)
+    columns = _as_cells(con.table("_gem_result")) if for_spreadsheet else "*"
+    copied = con.execute(f"COPY (SELECT {columns} FROM _gem_result) TO {literal(str(path))} ({COPY_OPTIONS[form]})")
+    count = int(copied.fetchall()[0][0])
+    con.unregister("_gem_result")
+    return count
+
+
+def _as_cells(result: DuckDBPyRelation) -> str:
+    """The columns, with an apostrophe before any text or header that a spreadsheet would run."""
+    formula, guarded = f"^({FORMULA_START})", r"'\1"
+    cells = []
+    for name, kind in zip(result.columns, result.types, strict=True):
+        value = identifier(name)
+        if kind.id in ("varchar", "enum", "union", "variant"):
+            value = f"regexp_replace({value}::VARCHAR, {literal(formula)}, {literal(guarded)})"
+        cells.append(f"{value} AS {identifier(re.sub(formula, guarded, name))}")
+    return ", ".join(cells)

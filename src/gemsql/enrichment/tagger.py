@@ -1,0 +1,202 @@
+"""Learns from filled rows that have documents: where a row's own values stand in its text is a free label.
+
+A linear model learns each column's shapes and surroundings. A second, small one sees its scores for rows that it
+was not trained on, with their rivals, and turns them into probabilities.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logit
+
+from gemsql.enrichment.known import Known
+from gemsql.enrichment.layout import Column
+from gemsql.enrichment.passages import Passage, identities, mentions
+from gemsql.enrichment.reading import Reading
+from gemsql.enrichment.spans import SLOT_BITS, Spans, mix
+from gemsql.enrichment.tokens import PIECES, Array, Tokens, look_up, span_sums, text_keys
+
+LONGEST = 12  # pieces
+FOLDS = 4
+EPOCHS = 4
+LEAST_LOG_ODDS = -5.0
+# A NULL may be a value that nobody entered, so it is only weak evidence that the text has none.
+NULL_TRUST = 0.1
+
+Cells = dict[str, dict[int, list[str]]]  # subject, then column position, then the values as the text has them
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Spans with a label and a weight for each column."""
+
+    spans: Spans
+    subject: Array
+    labels: Array
+    trust: Array
+
+
+def label(passages: Sequence[Passage], cells: Cells, columns: Sequence[Column]) -> Examples:
+    subjects = {name: at for at, name in enumerate(dict.fromkeys(passage.subject for passage in passages))}
+    owned = [
+        (at, column, text) for name, at in subjects.items() for column, texts in cells[name].items() for text in texts
+    ]
+    owner, column = (np.array([cell[side] for cell in owned], np.int64) for side in (0, 1))
+    values = Tokens([cell[2] for cell in owned], PIECES)
+    first, last = values.whole_texts()
+    longest = int(np.clip(np.quantile(last - first, 0.98) + 2, 4, LONGEST))
+    spans = Spans([passage.text for passage in passages], longest)
+    subject = np.array([subjects[passage.subject] for passage in passages])[spans.text]
+
+    # Of the spans with a value's words, those that also end as it does (24" or 24) are preferred.
+    wanted, stated = mix(owner, values.keys(first, last)), mix(subject, spans.keys)
+    value_sign, span_sign = _signs(values, first, last), _signs(spans.tokens, spans.first, spans.last)
+    labels = np.zeros((len(spans), len(columns)), bool)
+    for position in np.unique(column):
+        own = column == position
+        exact = np.isin(mix(stated, span_sign), mix(wanted, value_sign)[own])
+        labels[:, position] = exact | (
+            np.isin(stated, wanted[own]) & ~np.isin(stated, stated[exact]) & (span_sign == 0)
+        )
+    filled = np.zeros((len(subjects), len(columns)), bool)
+    filled[owner, column] = True
+    trust = np.where(filled[subject] | labels.any(axis=1, keepdims=True), 1, NULL_TRUST).astype(np.float32)
+    return Examples(spans, subject, labels, trust)
+
+
+def _signs(tokens: Tokens, first: Array, last: Array) -> Array:
+    return ~tokens.is_word[first] * 2 + ~tokens.is_word[last]
+
+
+class Tagger:
+    def __init__(self, examples: Examples, known: Sequence[Known], guesses: Array) -> None:
+        """`guesses` are the mentions that were found in the same passages without labels."""
+        from gemsql.ml.hashed_logistic import log_odds
+
+        spans = examples.spans
+        self._longest = int((spans.last - spans.first).max()) + 1
+        self.examples = np.array([len(np.unique(examples.subject[found])) for found in examples.labels.T])
+        self._taught = np.flatnonzero(self.examples)
+        keys = [np.unique(text_keys(column.values, PIECES)) for column in known]
+        self._known = [keys[position] for position in self._taught]
+        tokens = spans.tokens
+        taught_words = tokens.map(str.isalpha) & np.isin(tokens.text, spans.text[examples.labels.any(axis=1)])
+        self._words = np.unique(tokens.folded[taught_words])
+        labels = np.ascontiguousarray(examples.labels[:, self._taught])
+        trust = np.ascontiguousarray(examples.trust[:, self._taught])
+
+        is_known = self._known_to_other_rows(spans, examples.subject, labels)
+        slots = spans.slots(_column_sets(is_known))
+        fold = examples.subject % FOLDS
+        held_out = np.empty(labels.shape, np.float32)
+        self._weights = np.zeros((2**SLOT_BITS, len(self._taught)), np.float32)
+        for number in range(FOLDS):
+            weights = _train(slots, labels, trust, np.flatnonzero(fold != number))
+            held_out[fold == number] = log_odds(weights, slots[fold == number])
+            self._weights += weights / FOLDS
+        at, column, features = self._contenders(spans, held_out, is_known, guesses)
+        self._calibration = _calibrate(features, labels[at, column], trust[at, column], column, len(self._taught))
+
+    def find(self, passages: Sequence[Passage], guesses: Array) -> Array:
+        from gemsql.ml.hashed_logistic import log_odds
+
+        spans = Spans([passage.text for passage in passages], self._longest)
+        is_known = self._is_known(spans)
+        scores = log_odds(self._weights, spans.slots(_column_sets(is_known)))
+        at, column, features = self._contenders(spans, scores, is_known, guesses)
+        probability = expit(_with_columns(features, column, len(self._taught)) @ self._calibration)
+        return mentions(spans.start[at], spans.end[at], self._taught[column], probability)
+
+    def familiarity(self, reading: Reading) -> Array:
+        """For each passage, the share of its words that the teaching passages have too."""
+        words = reading.is_content & reading.map(str.isalpha)
+        seen = words & (look_up(self._words, reading.folded) >= 0)
+        return np.bincount(reading.text, seen) / (np.bincount(reading.text, words) + 0.5)
+
+    def _is_known(self, spans: Spans) -> Array:
+        return np.stack([look_up(keys, spans.keys) >= 0 for keys in self._known], axis=1)
+
+    def _known_to_other_rows(self, spans: Spans, subject: Array, labels: Array) -> Array:
+        """A row to fill cannot count on its value being known, so a row to learn from does not count its own."""
+        is_known = self._is_known(spans)
+        for column, found in enumerate(labels.T):
+            _, places = np.unique(mix(subject, spans.keys)[found], return_index=True)
+            keys, rows = np.unique(spans.keys[found][places], return_counts=True)
+            alone = found & np.isin(spans.keys, keys[rows == 1])
+            is_known[np.isin(mix(subject, spans.keys), mix(subject, spans.keys)[alone]), column] = False
+        return is_known
+
+    def _contenders(self, spans: Spans, scores: Array, is_known: Array, guesses: Array) -> tuple[Array, Array, Array]:
+        """The spans and columns worth a probability, and what it is computed from."""
+        order = np.argsort(identities(guesses))
+        guessed, guess_scores = identities(guesses)[order], np.r_[guesses["score"][order], 0]
+        strong = np.isin(spans.start, guesses["start"][guesses["score"] > 0.2])
+        at, column = np.nonzero((scores > LEAST_LOG_ODDS) | is_known | strong[:, None])
+        guess = guess_scores[
+            look_up(guessed, identities(mentions(spans.start[at], spans.end[at], self._taught[column], 0)))
+        ]
+        kept = (scores[at, column] > LEAST_LOG_ODDS) | is_known[at, column] | (guess > 0.2)
+        at, column, guess = at[kept], column[kept], guess[kept]
+
+        score = np.clip(scores[at, column], -9, 9).astype(np.float64)
+        cell = spans.text[at] * len(self._taught) + column
+        value = np.unique(mix(cell, spans.keys[at]), return_inverse=True)[1]
+        best_mention = np.full(value.max(initial=0) + 1, -9.0)
+        np.maximum.at(best_mention, value, score)
+        value_cell = np.zeros(len(best_mention), np.int64)
+        value_cell[value] = cell
+        odds = np.exp(best_mention)
+        rivals = np.maximum(np.bincount(value_cell, odds)[cell] - odds[value], 0)
+        other_columns = np.maximum(np.bincount(at, np.exp(score))[at] - np.exp(score), 0)
+        tokens = spans.tokens
+        features = [
+            np.ones(len(at)),
+            score,
+            np.minimum(score, 0),
+            best_mention[value] - score,
+            np.log(rivals + 0.02),
+            np.log1p(rivals / odds[value]),
+            np.log1p(other_columns / np.exp(score)),
+            is_known[at, column],
+            logit(np.clip(guess, 0.02, 0.98)) - logit(0.02),
+            np.log(np.bincount(value)[value]),
+            span_sums(~tokens.glued, spans.first[at], spans.last[at]) > 1,
+        ]
+        return at, column, np.stack(features, axis=1)
+
+
+def _column_sets(is_known: Array) -> Array:
+    return is_known @ mix(np.arange(is_known.shape[1]), 1)
+
+
+def _train(slots: Array, labels: Array, trust: Array, rows: Array) -> Array:
+    from gemsql.ml.hashed_logistic import train_epoch
+
+    weights = np.zeros((2**SLOT_BITS, labels.shape[1]), np.float32)
+    squares = np.full_like(weights, 0.5)
+    shuffle = np.random.default_rng(0)
+    for _ in range(EPOCHS):
+        train_epoch(weights, squares, slots, labels, trust, shuffle.permutation(rows))
+    return weights
+
+
+def _with_columns(features: Array, column: Array, width: int) -> Array:
+    return np.c_[features, np.eye(width)[column]]
+
+
+def _calibrate(features: Array, labels: Array, trust: Array, column: Array, width: int) -> Array:
+    """Logistic regression by Newton's method, drawn towards weights that suit a table with few examples."""
+    inputs = _with_columns(features, column, width)
+    prior = np.zeros(inputs.shape[1])
+    prior[[1, 5, 8]] = 0.6, -0.5, 0.6
+    weights = prior.copy()
+    for _ in range(30):
+        p = expit(inputs @ weights)
+        gradient = inputs.T @ (trust * (p - labels)) + 2 * (weights - prior)
+        # The bound on the curvature keeps early steps from overshooting.
+        curvature = (inputs.T * (trust * np.maximum(p * (1 - p), 0.02))) @ inputs + 2 * np.eye(len(weights))
+        weights -= np.linalg.solve(curvature, gradient)
+    return weights

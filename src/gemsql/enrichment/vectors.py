@@ -1,0 +1,98 @@
+"""Meaning as vectors, from one sentence encoder at two prices.
+
+`quick` adds up the encoder's input embeddings and runs no network, so it can read every word. `deep` runs the
+encoder, and is kept for a bounded number of words and phrases while learning.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from gemsql.enrichment.tokens import Array
+from gemsql.pretrained.hub import model_file
+from gemsql.runtime.sessions import open_session
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MAX_PIECES = 32
+BATCH = 128
+
+
+def chosen_model() -> str:
+    return os.environ.get("GEMSQL_PHRASE_MODEL", DEFAULT_MODEL)
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+
+
+ENCODER_FILES = TOKENIZER_FILE, NETWORK_FILE = "tokenizer.json", "onnx/model_quantized.onnx"
+
+
+class Encoder:
+    def __init__(self, model: str) -> None:
+        import onnx
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(model_file(model, TOKENIZER_FILE)))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_PIECES)
+        self._path = model_file(model, NETWORK_FILE)
+        tables = (weights for weights in onnx.load(self._path).graph.initializer if len(weights.dims) == 2)
+        pieces = onnx.numpy_helper.to_array(max(tables, key=lambda weights: weights.dims[0])).astype(np.float32)
+        # Centring and scaling also undo the quantization, which is affine.
+        pieces -= pieces[len(pieces) // 16 :].mean(axis=0)
+        self._pieces = pieces / np.linalg.norm(pieces, axis=1).mean()
+
+    def quick(self, texts: Sequence[str]) -> Array:
+        """Not normalized, so that a phrase's vector is the sum of its words'."""
+        return np.asarray(self._piece_counts(texts) @ self._pieces)
+
+    def quick_with_rarity(self, words: Sequence[str]) -> tuple[Array, Array]:
+        """Rarity goes from 0 for the commonest words to 1 for those that the vocabulary has no one piece for."""
+        counts, size = self._piece_counts(words), len(self._pieces)
+        # The vocabulary is in order of frequency.
+        ranks = np.where(np.diff(counts.indptr) == 1, counts @ np.arange(size), 2 * size)
+        rarity = np.interp(np.log(ranks + 1), np.log([size / 15, 2 * size]), [0, 1]).astype(np.float32)
+        return np.asarray(counts @ self._pieces), rarity
+
+    def deep(self, texts: Sequence[str]) -> Array:
+        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts))]
+        lengths = np.array([len(text) for text in ids])
+        vectors = np.zeros((len(ids), self._pieces.shape[1]), np.float32)
+        for length in np.unique(lengths):
+            alike = np.flatnonzero(lengths == length)
+            for batch in np.split(alike, range(BATCH, len(alike), BATCH)):
+                pieces = np.array([ids[at] for at in batch], np.int64)
+                feed = {"input_ids": pieces, "attention_mask": np.ones_like(pieces), "token_type_ids": 0 * pieces}
+                inputs = {port.name: feed[port.name] for port in self._session.get_inputs()}
+                vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
+        return unit(vectors)
+
+    def common_words(self, count: int) -> list[str]:
+        """Words about everything, evenly spaced over the frequent part of the vocabulary."""
+        size = len(self._pieces)
+        words = map(self._tokenizer.id_to_token, np.linspace(size // 15, size * 2 // 5, count, dtype=int).tolist())
+        return [word for word in words if word and word.isalpha()]
+
+    def _piece_counts(self, texts: Sequence[str]) -> sparse.csr_array:
+        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
+        edges = np.cumsum([0, *map(len, ids)])
+        pieces = np.fromiter(chain.from_iterable(ids), np.int64, edges[-1])
+        return sparse.csr_array((np.ones(len(pieces), np.float32), pieces, edges), (len(ids), len(self._pieces)))
+
+    @cached_property
+    def _session(self) -> Any:
+        # A few thousand tokens in all: too little work to be worth a GPU or more threads.
+        return open_session(self._path, "cpu", threads=1)
+
+
+@cache
+def encoder(model: str) -> Encoder:
+    return Encoder(model)

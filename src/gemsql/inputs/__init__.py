@@ -1,0 +1,1 @@
+"""Users' tables, keys and labels, read and checked."""

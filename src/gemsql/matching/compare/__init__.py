@@ -1,0 +1,1 @@
+"""A pair of records as named numbers."""

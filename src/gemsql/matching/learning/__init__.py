@@ -1,0 +1,1 @@
+"""Fitting to the user's tables."""

@@ -1,0 +1,121 @@
+"""A trained model, and its stored form. docs/model-format.md describes the files."""
+
+import io
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gemsql.errors import GemsqlError
+from gemsql.matching.compare.features import LINK_WIDTH, Comparison
+from gemsql.matching.scoring.cascade import Cascade, Gate
+from gemsql.matching.scoring.prompt_input import Template
+from gemsql.matching.scoring.prompt_stage import PromptStage
+from gemsql.matching.scoring.table_model import TableModel
+from gemsql.matching.search.tokens import MAX_WEIGHT, Frequencies
+from gemsql.ml.forest import Forest
+from gemsql.records.fields import MAX_FIELDS, FieldLayout
+from gemsql.runtime.store import read_model, write_model
+
+
+@dataclass(frozen=True)
+class Model:
+    """`cascade` serves the scalar functions; `table` serves gem_join and gem_dedupe."""
+
+    name: str
+    cascade: Cascade
+    table: TableModel | None
+    threshold: float
+    report: dict[str, Any]
+
+
+def save_model(store: Path, model: Model) -> Path:
+    cascade, table, prompt = model.cascade, model.table, model.cascade.prompt
+    weights = io.BytesIO()
+    np.savez_compressed(weights, weights=cascade.frequencies.weights, telling=cascade.comparison.telling)
+    files = {
+        "frequencies.npz": weights.getvalue(),
+        "evidence.onnx": cascade.evidence and cascade.evidence.onnx,
+        "rivals.onnx": table and table.forest and table.forest.onnx,
+        "prompt.onnx": prompt and prompt.onnx,
+        "tokenizer.json": prompt and prompt.tokenizer_json.encode(),
+    }
+    description = {
+        "threshold": model.threshold,
+        "report": model.report,
+        "fields": cascade.layout.fields,
+        "sides": [list(side.items()) for side in cascade.layout.sides],
+        "month_first": cascade.layout.month_first,
+        "records": cascade.frequencies.records,
+        "comparison": [part.tolist() for part in cascade.comparison[:3]],
+        "gate": cascade.gate._asdict(),
+        "lean": cascade.lean.tolist(),
+        "calibration": cascade.calibration,
+        "band": cascade.band,
+        "blend": cascade.blend,
+        "template": prompt and asdict(prompt.template),
+        "table": table and {"pair": table.pair.tolist(), "sharing": table.sharing, "rival": _listed(table.rival)},
+    }
+    return write_model(store, model.name, description, {r: c for r, c in files.items() if isinstance(c, bytes)})
+
+
+def layout_of(manifest: dict[str, Any]) -> FieldLayout:
+    left, right = ({tuple(path): field for path, field in side} for side in manifest["sides"])
+    return FieldLayout(tuple(map(tuple, manifest["fields"])), (left, right), tuple(manifest["month_first"]))
+
+
+def load_model(store: Path, name: str, device: str = "auto") -> Model:
+    manifest, files = read_model(store, name)
+    try:
+        return _parse(name, manifest, files, device)
+    except (KeyError, TypeError, ValueError, IndexError) as error:
+        raise GemsqlError(f"The model in {store / name} is damaged ({error!r}). Train it again.") from error
+
+
+def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device: str) -> Model:
+    layout = layout_of(manifest)
+    fields_a, fields_b, links = (np.array(part, np.int64) for part in manifest["comparison"])
+    tables = np.load(io.BytesIO(files["frequencies.npz"]), allow_pickle=False)
+    weights, comparison = (
+        tables["weights"],
+        Comparison(fields_a, fields_b, links.reshape(-1, LINK_WIDTH), tables["telling"]),
+    )
+    _check_bounds(layout, comparison, weights)
+    forests = {role: Forest(files[role]) if role in files else None for role in ("evidence.onnx", "rivals.onnx")}
+    prompt = table = None
+    if template := manifest["template"]:
+        prompt = PromptStage(files["prompt.onnx"], files["tokenizer.json"].decode(), Template(**template), device)
+    if stored := manifest["table"]:
+        rival = None if stored["rival"] is None else np.array(stored["rival"])
+        table = TableModel(
+            comparison, np.array(stored["pair"]), tuple(stored["sharing"]), rival, forests["rivals.onnx"]
+        )
+    cascade = Cascade(
+        layout,
+        Frequencies(weights, manifest["records"]),
+        comparison,
+        Gate(**manifest["gate"]),
+        np.array(manifest["lean"], np.int64),
+        forests["evidence.onnx"],
+        tuple(manifest["calibration"]),
+        prompt,
+        tuple(manifest["band"]),
+        tuple(manifest["blend"]),
+    )
+    return Model(name, cascade, table, manifest["threshold"], manifest["report"])
+
+
+def _check_bounds(layout: FieldLayout, comparison: Comparison, weights: np.ndarray) -> None:
+    """Compiled loops do not check their indexes, so numbers from a file are checked here."""
+    used = [comparison.fields_a, comparison.fields_b, comparison.links[:, :2].ravel()]
+    fields = np.concatenate([*used, *(list(side.values()) for side in layout.sides)])
+    if not (0 <= fields.min(initial=0) <= fields.max(initial=0) < len(layout.fields) <= MAX_FIELDS):
+        raise ValueError("a field is out of range")
+    for table in (weights, comparison.telling):
+        if table.dtype != np.uint8 or table.ndim != 1 or len(table).bit_count() != 1 or table.max() > MAX_WEIGHT:
+            raise ValueError("the frequencies are not tables of weights")
+
+
+def _listed(values: np.ndarray | None) -> list[float] | None:
+    return None if values is None else values.tolist()

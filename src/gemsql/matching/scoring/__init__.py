@@ -1,0 +1,1 @@
+"""From a pair's numbers to its score."""

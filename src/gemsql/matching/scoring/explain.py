@@ -1,0 +1,69 @@
+"""Why a pair got its score: what each field adds, found by scoring the pair again without it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from gemsql.matching.compare.features import OF_FIELD, OF_LINK, RECORD_FEATURES, compare
+from gemsql.matching.scoring.cascade import STAGES, Cascade
+from gemsql.records.records import Records
+
+
+def explain(
+    cascade: Cascade, left: Records, right: Records, a: np.ndarray, b: np.ndarray, swapped: bool = False
+) -> tuple[np.ndarray, pa.Array, pa.Array]:
+    """Scores, stages, and for each pair a list of its fields, the most influential first.
+
+    With `swapped`, the caller's first record is the model's right side.
+    """
+    prepared = cascade.prepare(left), cascade.prepare(right)
+    scores, stages = cascade.score(*prepared, a, b)
+    # The evidence is quick to ask again and again; PromptEM is asked only where there is nothing else.
+    judge = cascade if cascade.evidence is None else replace(cascade, prompt=None)
+    whole = judge.ungated_logits(*prepared, a, b)[0]
+    features = compare(cascade.comparison, prepared[0].encoded, prepared[1].encoded, a, b)
+
+    groups = _groups(cascade)
+    contributions = np.empty((len(groups), len(a)))
+    for place, (field_a, field_b, _) in enumerate(groups):
+        # The reading order stays, or its change would count as the field's doing.
+        blanked = [
+            replace(cascade.prepare(records.blanked(field)), order=ready.order, ranks=ready.ranks)
+            for records, field, ready in zip((left, right), (field_a, field_b), prepared, strict=True)
+        ]
+        contributions[place] = whole - judge.ungated_logits(blanked[0], blanked[1], a, b)[0]
+
+    pairs = np.repeat(np.arange(len(a)), len(groups))
+    places = np.argsort(-np.abs(contributions.T), axis=1, kind="stable").ravel()
+    fields_a, fields_b, columns = np.array(groups, np.int64).reshape(-1, 3)[places].T
+    values = left.values(a[pairs], fields_a), right.values(b[pairs], fields_b)
+    names = [pa.array(cascade.layout.names).take(pa.array(fields, mask=fields < 0)) for fields in (fields_a, fields_b)]
+    step = -1 if swapped else 1
+    entries = pa.StructArray.from_arrays(
+        [
+            *names[::step],
+            *values[::step],
+            features[pairs, columns].astype(float).round(3),
+            contributions[places, pairs].round(3),
+        ],
+        ["a_field", "b_field", "a_value", "b_value", "similarity", "contribution"],
+    )
+    is_filled = np.asarray(values[0].is_valid()) | np.asarray(values[1].is_valid())
+    offsets = np.append(0, np.cumsum(np.bincount(pairs[is_filled], minlength=len(a))))
+    return scores, pa.array(STAGES).take(stages), pa.ListArray.from_arrays(offsets, entries.filter(is_filled))
+
+
+def _groups(cascade: Cascade) -> list[tuple[int, int, int]]:
+    """Linked fields, then those that stand alone (-1 on the other side), each with its similarity's feature."""
+    comparison = cascade.comparison
+    groups = [
+        (int(a), int(b), comparison.first_link + link * len(OF_LINK) + OF_LINK.index("cosine"))
+        for link, (a, b, *_) in enumerate(comparison.links)
+    ]
+    fields = [(0, field) for field in comparison.fields_a] + [(1, field) for field in comparison.fields_b]
+    for place, (side, field) in enumerate(fields):
+        if field not in comparison.links[:, side]:
+            column = RECORD_FEATURES + place * len(OF_FIELD) + OF_FIELD.index("found")
+            groups.append((-1, int(field), column) if side else (int(field), -1, column))
+    return groups

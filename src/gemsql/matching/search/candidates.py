@@ -1,0 +1,69 @@
+"""Each record's nearest few in whole tables, at a cost that grows linearly with their size."""
+
+import numpy as np
+
+from gemsql.matching.search.encoded import Encoded
+from gemsql.matching.search.index import Index, Pairs, Signatures, common_weight, sign
+from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
+
+# Small tables are searched deeply. As they grow, the effort per record falls to the lower of each pair of limits.
+TOTAL_POSTINGS, POSTINGS_PER_RECORD = 4e7, (300, 6000)
+TOTAL_CANDIDATES, CANDIDATES_PER_RECORD = 400_000, (2, 12)
+# Labels can tell a far candidate from a stranger, where self-training cannot.
+DEEP_CANDIDATES = (2, 32)
+# One table's records can have many duplicates, and it takes a few strangers to tell where they end.
+DEDUPE_CANDIDATES = (8, 20)
+# Above this many records, those that a quick search settles are set aside, and the rest get a deeper one.
+LARGE, DEEPER = 100_000, 12
+# A pair is settled when it overlaps this much, and the runner-up by less than half as much.
+SETTLED_OVERLAP = 0.4
+DUPLICATE_OVERLAP, MOST_DUPLICATES = 0.25, 8
+
+
+def find_candidates(
+    encoded: Encoded, left_count: int | None, surveyed: np.ndarray, is_deep: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted pairs (a, b) with a < b. Without `left_count`, the records are those of one table."""
+    count = len(encoded)
+    budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
+    limits = DEDUPE_CANDIDATES if left_count is None else DEEP_CANDIDATES if is_deep else CANDIDATES_PER_RECORD
+    best = int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits))
+    signatures = sign(encoded, common_weight(encoded.frequencies, budget))
+    is_left = np.arange(count) < (count if left_count is None else left_count)
+    if left_count is None:
+        found = [_search(signatures, is_left, is_left, best + 1, budget)]
+    elif count <= LARGE:
+        found = [_search(signatures, side, ~side, best, budget) for side in (is_left, ~is_left)]
+    else:
+        first = _search(signatures, is_left, ~is_left, best, budget)
+        settled = _settled(first, count)
+        is_open = np.ones(count, bool)
+        is_open[first.left[settled]] = is_open[first.right[settled]] = False
+        asking = is_open | surveyed
+        found = [Pairs(*(part[settled | asking[first.left] | surveyed[first.right]] for part in first))]
+        found.append(_search(signatures, asking & ~is_left, is_left, best, budget))
+        deep = sign(encoded, common_weight(encoded.frequencies, DEEPER * budget), asking)
+        found += [
+            _search(deep, asking & side, is_open & ~side, best, DEEPER * budget / 2) for side in (is_left, ~is_left)
+        ]
+    return split_keys(sorted_unique(np.concatenate([pair_keys(a, b)[a != b] for a, b, _ in found])))
+
+
+def _search(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:
+    members = np.flatnonzero(among)
+    index, rows, longest = Index(signatures, members), np.flatnonzero(queries), int(8 * budget)
+    found = index.search(signatures, rows, best=best, longest=longest)
+    if best < MOST_DUPLICATES:
+        # Where even the last of a record's few candidates is strong, it has duplicates that the list left out.
+        strong = np.bincount(found.left[found.overlap > DUPLICATE_OVERLAP], minlength=len(queries))
+        again = index.search(signatures, np.flatnonzero(strong == best), DUPLICATE_OVERLAP, MOST_DUPLICATES, longest)
+        is_whole = strong[found.left] < best
+        found = Pairs(*(np.append(first[is_whole], more) for first, more in zip(found, again, strict=True)))
+    return found._replace(right=members[found.right])
+
+
+def _settled(found: Pairs, records: int) -> np.ndarray:
+    is_first = np.diff(found.left, prepend=-1) != 0
+    runner_up = np.zeros(records)
+    np.maximum.at(runner_up, found.left[~is_first], found.overlap[~is_first])
+    return np.asarray(is_first & (found.overlap > np.maximum(2 * runner_up[found.left], SETTLED_OVERLAP)))

@@ -1,0 +1,91 @@
+"""Whole tables, reduced to their distinct records in an order that the rows' order cannot change."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gemsql.matching.search.candidates import LARGE, find_candidates
+from gemsql.matching.search.encoded import Encoded, encode
+from gemsql.records.fields import FieldLayout
+from gemsql.records.leaves import Rows
+from gemsql.records.records import Records
+from gemsql.runtime.kernels import on_each
+
+SURVEYED_RECORDS = 12_000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Left records come first, then right ones. `record_of[side][row]` is a row's record, or -1 for a blank row."""
+
+    layout: FieldLayout
+    encoded: Encoded
+    record_of: tuple[np.ndarray, ...]
+    left_count: int
+    is_deep: bool = False
+
+    @property
+    def is_one_table(self) -> bool:
+        return len(self.record_of) == 1
+
+    def __len__(self) -> int:
+        return len(self.encoded)
+
+    def deepened(self) -> "Corpus":
+        """With more candidates for each record, for a model that has labels."""
+        return replace(self, is_deep=True)
+
+    def side_range(self, side: int) -> tuple[int, int]:
+        return (0, self.left_count) if side == 0 or self.is_one_table else (self.left_count, len(self))
+
+    def pairs_of_rows(self, left_rows: np.ndarray, right_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        a, b = self.record_of[0][left_rows], self.record_of[-1][right_rows]
+        return (np.minimum(a, b), np.maximum(a, b)) if self.is_one_table else (a, b)
+
+    @cached_property
+    def candidates(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each record with its nearest few, as sorted pairs (a, b) with a < b."""
+        return find_candidates(
+            self.encoded, None if self.is_one_table else self.left_count, self.surveyed, self.is_deep
+        )
+
+    @cached_property
+    def surveyed(self) -> np.ndarray:
+        """The records whose runners-up are listed even when their best candidate is beyond doubt."""
+        return self._sample(SURVEYED_RECORDS) | (len(self) <= LARGE)
+
+    def _sample(self, size: int) -> np.ndarray:
+        """A smaller sample is part of a larger one."""
+        return np.asarray(np.random.default_rng(0).random(len(self)) < size / max(len(self), 1))
+
+    def neighbourhoods(self, size: int, including: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """A mask of about `size` records, and the places of the candidates that it takes to know their rivals."""
+        a, b = self.candidates
+        focus = self._sample(size)
+        if including is not None:
+            focus[including] = True
+        near = focus.copy()
+        near[a[focus[b]]] = near[b[focus[a]]] = True
+        sample = np.flatnonzero(near[a] | near[b])
+        return (np.ones(len(self), bool), np.arange(len(a))) if 2 * len(sample) > len(a) else (focus, sample)
+
+
+def build_corpus(layout: FieldLayout, tables: Sequence[Rows]) -> Corpus:
+    sides = on_each(lambda side: distinct_records(layout.records(side, tables[side])), range(len(tables)))
+    parts, left_count = [records for records, _ in sides], len(sides[0][0])
+    record_of = tuple(np.where(numbers < 0, -1, numbers + side * left_count) for side, (_, numbers) in enumerate(sides))
+    return Corpus(layout, encode(Records.concatenate(parts)), record_of, left_count)
+
+
+def distinct_records(records: Records) -> tuple[Records, np.ndarray]:
+    """The distinct records by `ranks`, and each row's place among them: -1 for a row with no content."""
+    ranks = records.ranks()
+    filled = np.flatnonzero(records.sizes())
+    order = filled[np.argsort(ranks[filled])]
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = ranks[order[1:]] != ranks[order[:-1]]
+    numbers = np.full(len(records), -1)
+    numbers[order] = np.cumsum(is_first) - 1
+    return records.take(order[is_first]), numbers

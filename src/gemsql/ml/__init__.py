@@ -1,0 +1,1 @@
+"""Small learners, and how well they do."""

@@ -1,0 +1,1 @@
+"""Networks that are downloaded: which, from where, and on what device."""

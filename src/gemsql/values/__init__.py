@@ -1,0 +1,1 @@
+"""One cell: its text, dates and quantities, and how alike two are."""
