@@ -6,7 +6,7 @@ import pytest
 
 import gemsql
 
-REPOSITORY = Path(__file__).parents[2]
+REPOSITORY = Path(__file__).parents[3]
 
 
 class Project:
