@@ -19,18 +19,18 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_softmax
 from small_tasks import Task, small_tasks
 
-from gemsql.enrichment import weights
-from gemsql.enrichment.contexts import Contexts
-from gemsql.enrichment.known import known_values
-from gemsql.enrichment.layout import Options, resolve
-from gemsql.enrichment.lexicon import Lexicon
-from gemsql.enrichment.meaning import Meaning
-from gemsql.enrichment.passages import Passage
-from gemsql.enrichment.phrases import candidates
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.review import open_cases, review_inputs
-from gemsql.enrichment.topic import topic_features
-from gemsql.enrichment.vectors import chosen_model, encoder, unit
+from gemsql.enrichment.documents.passages import Passage
+from gemsql.enrichment.phrases import weights
+from gemsql.enrichment.phrases.candidates import candidates
+from gemsql.enrichment.phrases.context_features import Contexts
+from gemsql.enrichment.phrases.lexicon import Lexicon
+from gemsql.enrichment.phrases.list_review import open_cases, review_inputs
+from gemsql.enrichment.phrases.scorer import PhraseScorer
+from gemsql.enrichment.phrases.topic_features import topic_features
+from gemsql.enrichment.targets.columns import Options, resolve
+from gemsql.enrichment.targets.known_values import known_values
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.pretrained.encoder import chosen_model, encoder, unit
 
 HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
 
@@ -56,12 +56,12 @@ class Case:
 
 
 def case(domain, task, weight):
-    layout = resolve(task.table.schema, task.documents.schema, Options())
+    targets = resolve(task.table.schema, task.documents.schema, Options())
     rows = task.documents.to_pylist()
-    passages = [Passage(at, 0, row[layout.subject], row["text"]) for at, row in enumerate(rows)]
-    names = [column.name for column in layout.columns]
+    passages = [Passage(at, 0, row[targets.subject], row["text"]) for at, row in enumerate(rows)]
+    names = [column.name for column in targets.columns]
     spans = [(*span[:3], names.index(span[3])) for span in task.spans]
-    return Case(domain, weight, layout.columns, known_values(task.table, task.seeds, layout), passages, spans)
+    return Case(domain, weight, targets.columns, known_values(task.table, task.seeds, targets), passages, spans)
 
 
 def public_task(folder):
@@ -110,22 +110,22 @@ def cases(data):
 
 
 def read(one, passages):
-    meaning = Meaning(one.columns, one.known, passages)
-    return meaning, meaning.scene(Reading([passage.text for passage in passages]), passages)
+    meaning = PhraseScorer(one.columns, one.known, passages)
+    return meaning, meaning.batch(Prose([passage.text for passage in passages]), passages)
 
 
-def true_spans(one, reading):
+def true_spans(one, prose):
     """(first, last, column) of each answer, without its brackets and leading function words."""
     position = {passage.document: at for at, passage in enumerate(one.passages)}
-    opens, found = reading.has_role("open"), []
+    opens, found = prose.has_role("open"), []
     for document, start, end, column in one.spans:
         if document in position:
-            offset = reading.text_start[position[document]]
+            offset = prose.text_start[position[document]]
             first, stop = (
-                np.searchsorted(reading.end, offset + start, "right"),
-                np.searchsorted(reading.start, offset + end),
+                np.searchsorted(prose.end, offset + start, "right"),
+                np.searchsorted(prose.start, offset + end),
             )
-            inside = [at for at in range(first, stop) if reading.is_content[at]]
+            inside = [at for at in range(first, stop) if prose.is_content[at]]
             head = [at for at in inside if not opens[first + 1 : at].any()]
             if head:
                 found.append((head[0], head[-1], inside[-1], column))
@@ -134,21 +134,21 @@ def true_spans(one, reading):
 
 def phrase_examples(one):
     lexicon = Lexicon(one.columns, one.known, encoder(chosen_model()))
-    reading = Reading([passage.text for passage in one.passages])
-    vectors, rarity = encoder(chosen_model()).quick_with_rarity(reading.vocabulary)
-    classes = lexicon.classify(unit(vectors))[reading.word]
-    first, last, features = candidates(reading, classes, rarity[reading.word], lexicon)
-    truth = {span[:2] for span in true_spans(one, reading)}
+    prose = Prose([passage.text for passage in one.passages])
+    vectors, rarity = encoder(chosen_model()).quick_with_rarity(prose.vocabulary)
+    classes = lexicon.classify(unit(vectors))[prose.word]
+    first, last, features = candidates(prose, classes, rarity[prose.word], lexicon)
+    truth = {span[:2] for span in true_spans(one, prose)}
     labels = np.array([span in truth for span in zip(first, last, strict=True)], float)
     return {name: values[:, None] for name, values in features.items()}, labels[:, None], one.weight, lexicon.richness
 
 
-def column_labels(one, scene):
+def column_labels(one, batch):
     """1 for a phrase that is the value, or for a list most of it; less for one that only touches it."""
-    first, last = scene.phrases.first, scene.phrases.last
+    first, last = batch.phrases.first, batch.phrases.last
     labels = np.zeros((len(first), len(one.columns)))
-    words = np.cumsum(scene.reading.is_content)
-    for low, head, high, column in true_spans(one, scene.reading):
+    words = np.cumsum(batch.prose.is_content)
+    for low, head, high, column in true_spans(one, batch.prose):
         at = np.flatnonzero((first <= high) & (last >= low))
         shared = words[np.minimum(last[at], high)] - words[np.maximum(first[at], low) - 1]
         dice = 2 * shared / (words[last[at]] - words[first[at] - 1] + words[high] - words[low - 1])
@@ -192,13 +192,13 @@ def fit(examples, signed=None):
     return {name: tuple(pair.tolist()) for name, pair in zip(names, pairs, strict=True) if abs(pair).max() > 0.03}
 
 
-def review_examples(meaning, scene, features, labels, weight):
+def review_examples(meaning, batch, features, labels, weight):
     scores = meaning.probabilities(weights.COLUMN, features)
     at, column = open_cases(scores, meaning.lexicon)
     # Here a phrase is right or wrong as a cell's value: touching an answer earns nothing.
     right = labels[at, column] > 0.35
     richness = np.full(len(at), meaning.lexicon.richness)
-    return review_inputs(scene, features, scores, at, column), right, richness * weight / len(labels), richness
+    return review_inputs(batch, features, scores, at, column), right, richness * weight / len(labels), richness
 
 
 def fit_network(examples):
@@ -254,10 +254,10 @@ def topic_examples(one, everything):
         (foreign, 0, 1),
         (short_foreign, 0, 0.3),
     ):
-        meaning, scene = read(one, passages)
-        features = meaning.features(scene)
+        meaning, batch = read(one, passages)
+        features = meaning.features(batch)
         guesses = meaning.probabilities(weights.FIRST_GUESS, features)
-        features = topic_features(scene, features, guesses, meaning.lexicon, meaning.cues.label_vectors)
+        features = topic_features(batch, features, guesses, meaning.lexicon, meaning.cues.label_vectors)
         yield (
             {name: values[:, None] for name, values in features.items()},
             np.full((len(passages), 1), label),
@@ -276,13 +276,13 @@ def refit(everything):
     replace_weights(weights.FIRST_GUESS, {"kind": (1, 1)})
     first, final, scenes = [], [], []
     for one in everything:
-        meaning, scene = read(one, one.passages)
-        first.append((meaning.features(scene), column_labels(one, scene), one.weight, meaning.lexicon.richness))
-        scenes.append((meaning, scene))
+        meaning, batch = read(one, one.passages)
+        first.append((meaning.features(batch), column_labels(one, batch), one.weight, meaning.lexicon.richness))
+        scenes.append((meaning, batch))
     replace_weights(weights.FIRST_GUESS, fit(first))
-    for (meaning, scene), (features, *rest) in zip(scenes, first, strict=True):
+    for (meaning, batch), (features, *rest) in zip(scenes, first, strict=True):
         guesses = meaning.probabilities(weights.FIRST_GUESS, features)
-        final.append((features | Contexts(scene, features, guesses).features(scene, features, guesses), *rest))
+        final.append((features | Contexts(batch, features, guesses).features(batch, features, guesses), *rest))
     replace_weights(weights.COLUMN, fit(final))
     reviews = [review_examples(*seen, *example[:3]) for seen, example in zip(scenes, final, strict=True)]
     by_input, weights.REVIEW_OUTPUT[:] = fit_network(reviews)

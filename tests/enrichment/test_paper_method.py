@@ -44,7 +44,7 @@ def test_matches_what_spaczz_matches(nlp, tau):
         return bool(matcher(nlp(word)))
 
     table = pa.table({"illness": ["Flu"], "organ": ["lungs"], "symptoms": [["fever", "chills"]]})
-    matcher = learn(table, pa.table({"text": ["x"]}), options=Options(method="paper", threshold=tau)).matcher
+    matcher = learn(table, pa.table({"text": ["x"]}), options=Options(method="paper", threshold=tau)).finder
     matches = matcher.match(matcher.embed(list(ANGLES)))
     for column, seeds in ((1, ["lungs"]), (2, ["fever", "chills"])):
         expanded = [word for word in ANGLES if spaczz_matches(seeds, word)]
@@ -74,13 +74,13 @@ def test_through_sql(nlp, enrich, write):
 
 
 def test_a_noun_phrase_gives_its_best_subphrase_with_its_modifiers(nlp, monkeypatch):
-    from gemsql.enrichment import paper as module
+    from gemsql.enrichment.finders import paper as module
 
     words = ["severe", "chest", "pain", "on", "the", "table"]
     parse = {"heads": [2, 2, 2, 2, 5, 3], "deps": ["amod", "compound", "ROOT", "prep", "det", "pobj"]}
     doc = spacy.tokens.Doc(nlp.vocab, words, pos=["ADJ", "NOUN", "NOUN", "ADP", "DET", "NOUN"], **parse)
     paper, documents = extractor(0.9, " ".join(words))
-    monkeypatch.setattr(type(module.pipeline(paper.matcher._pipeline)), "pipe", lambda *_, **__: [doc])
+    monkeypatch.setattr(type(module.pipeline(paper.finder._pipeline)), "pipe", lambda *_, **__: [doc])
     [found] = paper.extract(documents).to_pylist()
     assert (found["value"], found["nearest_seed"], found["score"]) == ("severe chest pain", "chest pain", 1.0)
 

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gemsql.enrichment.denial import is_denied
-from gemsql.enrichment.layout import Options, resolve
-from gemsql.enrichment.passages import mentions
-from gemsql.enrichment.quantities import quantities
-from gemsql.enrichment.segmentation import Segmenter
-from gemsql.enrichment.tokens import Tokens, best_disjoint, text_keys
+from gemsql.enrichment.documents.passages import mentions
+from gemsql.enrichment.documents.segmentation import Segmenter
+from gemsql.enrichment.finders.quantities import quantities
+from gemsql.enrichment.targets.columns import Options, resolve
+from gemsql.enrichment.text.denial import is_denied
+from gemsql.enrichment.text.tokens import TextTokens, best_disjoint, text_keys
 
 quick = settings(max_examples=100, derandomize=True, deadline=None)
 SUBJECTS = ["Acne", "Tuberculosis", "Q fever", "Fever", "Cough", "SKU-10423", "Acoustic neuroma"]
@@ -84,7 +84,7 @@ def test_passages_are_slices_that_do_not_depend_on_other_documents(texts):
     ],
 )
 def test_denial(text, denied):
-    tokens = Tokens([text])
+    tokens = TextTokens([text])
     start = np.array([tokens.joined.index("fever")])
     assert is_denied(tokens, mentions(start, start + 5, 1, 1.0)).tolist() == [denied]
 
@@ -92,7 +92,7 @@ def test_denial(text, denied):
 @quick
 @given(st.text(max_size=10), st.lists(st.sampled_from(["Red", "oak", "12", "Москва"]), min_size=1, max_size=4))
 def test_a_span_has_the_key_of_its_words_anywhere(before, words):
-    tokens = Tokens([before, " ".join(words)])
+    tokens = TextTokens([before, " ".join(words)])
     last = np.array([len(tokens) - 2])
     key, longer = text_keys([", ".join(words).upper(), " ".join([*words, "oak"])])
     assert tokens.keys(last - len(words) + 1, last)[0] == key != longer

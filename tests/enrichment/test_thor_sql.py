@@ -9,7 +9,10 @@ import duckdb
 import pytest
 
 import gemsql
-from gemsql.enrichment import extraction, layout, learned, segmentation
+from gemsql.enrichment import extraction
+from gemsql.enrichment.documents import segmentation
+from gemsql.enrichment.finders import default
+from gemsql.enrichment.targets import columns as targets
 
 
 def test_fills_null_cells_and_keeps_the_rest(con, enrich):
@@ -189,7 +192,7 @@ def test_a_document_past_the_limit_is_refused_before_the_rest_is_read(con, funct
 
 @pytest.mark.parametrize("function", ["thor_enrich", "thor_extract"])
 def test_too_many_columns_are_refused_before_the_table_is_read(con, function):
-    columns = ", ".join(f"'x' AS c{at}" for at in range(layout.MAX_COLUMNS + 1))
+    columns = ", ".join(f"'x' AS c{at}" for at in range(targets.MAX_COLUMNS + 1))
     con.execute(f"""SET threads = 1; CREATE VIEW wide AS
         SELECT if(i = 9999, error('read on'), 'Flu') AS illness, {columns} FROM range(10000) t(i)""")
     with pytest.raises(duckdb.Error, match="201 columns to learn, and the limit is 200"):
@@ -198,16 +201,16 @@ def test_too_many_columns_are_refused_before_the_table_is_read(con, function):
 
 def test_a_wide_table_reads_less_text_at_once(con, monkeypatch):
     con.execute("INSERT INTO articles SELECT i, 'Bronchitis', 'It causes fever.' FROM range(10, 200) t(i)")
-    columns = ", ".join(f"NULL AS c{at}" for at in range(4 * layout.WIDE))
+    columns = ", ".join(f"NULL AS c{at}" for at in range(4 * targets.WIDE))
     con.execute(f"CREATE VIEW wide AS SELECT *, {columns} FROM illnesses")
-    find, sizes = learned.LearnedMatcher.find, []
+    find, sizes = default.DefaultFinder.find, []
 
     def measuring(self, passages):
         sizes.append(len(passages))
         return find(self, passages)
 
-    monkeypatch.setattr(learned.LearnedMatcher, "batch_bytes", 4000)
-    monkeypatch.setattr(learned.LearnedMatcher, "find", measuring)
+    monkeypatch.setattr(default.DefaultFinder, "batch_bytes", 4000)
+    monkeypatch.setattr(default.DefaultFinder, "find", measuring)
     con.execute("FROM thor_enrich('illnesses', 'articles')")
     narrow, sizes[:] = max(sizes), []
     con.execute("FROM thor_enrich('wide', 'articles')")
@@ -246,7 +249,7 @@ def test_bad_arguments_name_the_fix(con, function, arguments, message):
 
 def test_an_interrupt_stops_the_job_between_batches(con, enrich, monkeypatch):
     con.execute("INSERT INTO articles SELECT i, 'Bronchitis', 'It causes fever.' FROM range(10, 500) t(i)")
-    find, calls = learned.LearnedMatcher.find, []
+    find, calls = default.DefaultFinder.find, []
 
     def interrupting(self, passages):
         calls.append(passages)
@@ -254,8 +257,8 @@ def test_an_interrupt_stops_the_job_between_batches(con, enrich, monkeypatch):
         return find(self, passages)
 
     with monkeypatch.context() as patch:
-        patch.setattr(learned.LearnedMatcher, "batch_bytes", 100)
-        patch.setattr(learned.LearnedMatcher, "find", interrupting)
+        patch.setattr(default.DefaultFinder, "batch_bytes", 100)
+        patch.setattr(default.DefaultFinder, "find", interrupting)
         with pytest.raises(duckdb.InterruptException):
             enrich()
     assert len(calls) == 1
@@ -273,7 +276,7 @@ def test_ctrl_c_does_not_wait_for_the_learning_or_land_inside_it(con, enrich, mo
             learned_whole.set()
 
     with monkeypatch.context() as patch:
-        patch.setattr(extraction, "LearnedMatcher", slow)
+        patch.setattr(extraction, "DefaultFinder", slow)
         with pytest.raises((KeyboardInterrupt, duckdb.Error, RuntimeError), match=r"(?i)interrupt|^$"):
             enrich()
     stopped.set()

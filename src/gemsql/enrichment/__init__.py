@@ -1,12 +1,12 @@
 """Fills a table's NULL cells from documents. Everything here takes and returns Arrow.
 
 extractor = learn(table, documents, seeds, Options(...))
-evidence = extractor.extract(documents)
-enriched = fill(table, evidence, extractor.layout)
+findings = extractor.extract(documents)
+enriched = fill(table, findings, extractor.layout)
 """
 
-from gemsql.enrichment.extraction import EVIDENCE, Extractor, learn
+from gemsql.enrichment.extraction import FINDINGS, Extractor, learn
 from gemsql.enrichment.filling import fill, new_cells
-from gemsql.enrichment.layout import Options
+from gemsql.enrichment.targets.columns import Options
 
-__all__ = ["EVIDENCE", "Extractor", "Options", "fill", "learn", "new_cells"]
+__all__ = ["FINDINGS", "Extractor", "Options", "fill", "learn", "new_cells"]

@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gemsql.enrichment.known import Known, as_text, cell_values, known_values
-from gemsql.enrichment.layout import Layout, Options, resolve
-from gemsql.enrichment.learned import LearnedMatcher
-from gemsql.enrichment.paper import PaperMatcher
-from gemsql.enrichment.passages import Passage, batches, passage_of
-from gemsql.enrichment.segmentation import Segmenter, check_sizes
-from gemsql.enrichment.tagger import Cells
-from gemsql.enrichment.tokens import Array, Tokens, stable_hash
+from gemsql.enrichment.documents.passages import Passage, batches, passage_of
+from gemsql.enrichment.documents.segmentation import Segmenter, check_sizes
+from gemsql.enrichment.finders.default import DefaultFinder
+from gemsql.enrichment.finders.paper import PaperFinder
+from gemsql.enrichment.finders.tagger import Cells
+from gemsql.enrichment.targets.columns import Options, Targets, resolve
+from gemsql.enrichment.targets.known_values import Known, as_text, cell_values, known_values
+from gemsql.enrichment.text.tokens import Array, TextTokens, stable_hash
 from gemsql.runtime.progress import notice
 
 # How much text each kind of learning reads, whatever the size of the job.
@@ -26,7 +26,7 @@ SAMPLE_BYTES = 200_000
 FILLED_BYTES = 300_000
 
 # `document` is a position in the batch. `subject` and `value` are text that casts to the table's types.
-EVIDENCE = pa.schema(
+FINDINGS = pa.schema(
     {
         "subject": pa.string(),
         "column_name": pa.string(),
@@ -41,41 +41,46 @@ EVIDENCE = pa.schema(
 
 
 class Batch(NamedTuple):
-    evidence: pa.Table
+    findings: pa.Table
     documents_done: int
 
 
-class Matcher(Protocol):
+class Finder(Protocol):
     batch_bytes: int  # about a second's work
 
-    def find(self, passages: Sequence[Passage]) -> tuple[Tokens, Array, list[str], list[str | None]]: ...
+    def find(self, passages: Sequence[Passage]) -> tuple[TextTokens, Array, list[str], list[str | None]]: ...
 
 
 @dataclass(frozen=True)
 class Extractor:
-    """What `learn` returns. It can be pickled, and a document's evidence does not depend on the rest of its batch."""
+    """What `learn` returns. It can be pickled, and a document's findings does not depend on the rest of its batch."""
 
-    layout: Layout
+    targets: Targets
     segmenter: Segmenter
-    matcher: Matcher | None
+    finder: Finder | None
+
+    @property
+    def layout(self) -> Targets:
+        """The manual's name for what `fill` takes."""
+        return self.targets
 
     def extract(self, documents: pa.Table | pa.RecordBatch) -> pa.Table:
-        """A row of `EVIDENCE` for each mention."""
-        return pa.concat_tables([EVIDENCE.empty_table(), *(batch.evidence for batch in self.stream(documents))])
+        """A row of `FINDINGS` for each mention."""
+        return pa.concat_tables([FINDINGS.empty_table(), *(batch.findings for batch in self.stream(documents))])
 
     def stream(self, documents: pa.Table | pa.RecordBatch) -> Iterator[Batch]:
         """The same, a bounded amount of text at a time."""
-        check_sizes(documents, self.layout)
-        if self.matcher is not None:
-            size = self.layout.text_budget(self.matcher.batch_bytes)
+        check_sizes(documents, self.targets)
+        if self.finder is not None:
+            size = self.targets.text_budget(self.finder.batch_bytes)
             for passages in batches(self.segmenter.passages(documents), size):
-                yield Batch(self._evidence(passages, self.matcher), passages[-1].document)
+                yield Batch(self._findings(passages, self.finder), passages[-1].document)
 
-    def _evidence(self, batch: list[Passage], matcher: Matcher) -> pa.Table:
-        tokens, found, values, nearest = matcher.find(batch)
-        at, columns = passage_of(tokens, found), self.layout.columns
+    def _findings(self, batch: list[Passage], finder: Finder) -> pa.Table:
+        tokens, found, values, nearest = finder.find(batch)
+        at, columns = passage_of(tokens, found), self.targets.columns
         shift = np.array([passage.offset for passage in batch])[at] - tokens.text_start[at]
-        evidence = [
+        findings = [
             pa.array([passage.subject for passage in batch]).take(at),
             pa.array([column.name for column in columns]).take(found["column"]),
             values,
@@ -86,52 +91,52 @@ class Extractor:
             nearest,
         ]
         wanted = np.array([column.wanted for column in columns])[found["column"]]
-        return pa.table(evidence, schema=EVIDENCE).filter(wanted)
+        return pa.table(findings, schema=FINDINGS).filter(wanted)
 
 
 def learn(
     table: pa.Table, documents: pa.Table, seeds: pa.Table | None = None, options: Options | None = None
 ) -> Extractor:
     """`documents` may be a sample of them; those about filled rows teach the most."""
-    layout = resolve(table.schema, documents.schema, options or Options())
-    check_sizes(documents, layout)
-    known = known_values(table, seeds, layout)
-    segmenter = Segmenter(table, layout)
+    targets = resolve(table.schema, documents.schema, options or Options())
+    check_sizes(documents, targets)
+    known = known_values(table, seeds, targets)
+    segmenter = Segmenter(table, targets)
     if len(table):
-        _report_empty_columns(layout, known)
-        _report_respelled_subjects(table, documents, layout)
-    if layout.options.method == "paper":
-        return Extractor(layout, segmenter, PaperMatcher(layout, known))
+        _report_empty_columns(targets, known)
+        _report_respelled_subjects(table, documents, targets)
+    if targets.options.method == "paper":
+        return Extractor(targets, segmenter, PaperFinder(targets, known))
 
-    order = _fixed_order(documents, layout)
-    sample = _first(_in_order(segmenter, documents, order), layout.text_budget(SAMPLE_BYTES))
+    order = _fixed_order(documents, targets)
+    sample = _first(_in_order(segmenter, documents, order), targets.text_budget(SAMPLE_BYTES))
     if not sample or not any(column.values for column in known):
-        return Extractor(layout, segmenter, None)
-    values = _cell_values(table, layout)
+        return Extractor(targets, segmenter, None)
+    values = _cell_values(table, targets)
     subjects = pc.unique(values["subject"])
-    if layout.document_subject is not None:
+    if targets.document_subject is not None:
         order = order[
-            pc.is_in(as_text(documents[layout.document_subject]), subjects).to_numpy(zero_copy_only=False)[order]
+            pc.is_in(as_text(documents[targets.document_subject]), subjects).to_numpy(zero_copy_only=False)[order]
         ]
     teaching = set(subjects.to_pylist())
     passages = _in_order(segmenter, documents, order) if teaching else ()
-    filled = _first((passage for passage in passages if passage.subject in teaching), layout.text_budget(FILLED_BYTES))
-    return Extractor(layout, segmenter, LearnedMatcher(layout, known, sample, filled, _cells(values, filled)))
+    filled = _first((passage for passage in passages if passage.subject in teaching), targets.text_budget(FILLED_BYTES))
+    return Extractor(targets, segmenter, DefaultFinder(targets, known, sample, filled, _cells(values, filled)))
 
 
-def _report_empty_columns(layout: Layout, known: Sequence[Known]) -> None:
-    if len(layout.columns) == 1:
+def _report_empty_columns(targets: Targets, known: Sequence[Known]) -> None:
+    if len(targets.columns) == 1:
         notice("The table has no text, enum or text-list column to fill. Name number and date columns in columns.")
-    for column, values in zip(layout.columns[1:], known[1:], strict=True):
+    for column, values in zip(targets.columns[1:], known[1:], strict=True):
         if column.wanted and not values.values:
             notice(f"The column {column.name!r} has no values to learn from, so it stays NULL. Give it some in seeds.")
 
 
-def _report_respelled_subjects(table: pa.Table, documents: pa.Table, layout: Layout) -> None:
+def _report_respelled_subjects(table: pa.Table, documents: pa.Table, targets: Targets) -> None:
     """Keys can differ by letter case alone, so these documents are reported and not attached."""
-    if layout.document_subject is None:
+    if targets.document_subject is None:
         return
-    subjects, owners = pc.unique(as_text(table[layout.subject])), as_text(documents[layout.document_subject])
+    subjects, owners = pc.unique(as_text(table[targets.subject])), as_text(documents[targets.document_subject])
     strays = pc.unique(owners.filter(pc.invert(pc.is_in(owners, subjects)))).drop_null()
     rows = pc.index_in(*(pc.utf8_lower(pc.utf8_trim_whitespace(names)) for names in (strays, subjects)))
     if len(near := rows.drop_null()):
@@ -142,18 +147,18 @@ def _report_respelled_subjects(table: pa.Table, documents: pa.Table, layout: Lay
         )
 
 
-def _fixed_order(documents: pa.Table, layout: Layout) -> Array:
+def _fixed_order(documents: pa.Table, targets: Targets) -> Array:
     """A shuffle that depends on the documents' content, so that their order cannot change what is learned."""
-    names = [name for name in (layout.document_subject, layout.text) if name is not None]
+    names = [name for name in (targets.document_subject, targets.text) if name is not None]
     openings = [pc.utf8_slice_codeunits(as_text(documents[name]), 0, 200).fill_null("").to_pylist() for name in names]
-    lengths = pc.binary_length(as_text(documents[layout.text])).fill_null(0).to_numpy()
+    lengths = pc.binary_length(as_text(documents[targets.text])).fill_null(0).to_numpy()
     hashes = np.fromiter((stable_hash("\n".join(parts)) for parts in zip(*openings, strict=True)), np.uint64)
     return np.lexsort((lengths, hashes))
 
 
 def _in_order(segmenter: Segmenter, documents: pa.Table, order: Array) -> Iterable[Passage]:
-    layout = segmenter.layout
-    needed = documents.select([name for name in (layout.document_subject, layout.text) if name is not None])
+    targets = segmenter.targets
+    needed = documents.select([name for name in (targets.document_subject, targets.text) if name is not None])
     for low in range(0, len(order), 256):
         yield from segmenter.passages(pa.concat_tables(needed.slice(at, 1) for at in order[low : low + 256]))
 
@@ -162,10 +167,10 @@ def _first(passages: Iterable[Passage], size: int) -> list[Passage]:
     return [passage for batch in islice(batches(passages, size), 1) for passage in batch]
 
 
-def _cell_values(table: pa.Table, layout: Layout) -> pa.Table:
-    subjects = as_text(table[layout.subject])
+def _cell_values(table: pa.Table, targets: Targets) -> pa.Table:
+    subjects = as_text(table[targets.subject])
     parts = [pa.table({"subject": subjects[:0], "column": np.zeros(0, np.int64), "value": subjects[:0]})]
-    for position, column in enumerate(layout.columns[1:], 1):
+    for position, column in enumerate(targets.columns[1:], 1):
         rows, values = cell_values(table, column)
         parts.append(
             pa.table({"subject": subjects.take(rows), "column": np.full(len(rows), position), "value": values})

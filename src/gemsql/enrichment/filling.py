@@ -1,4 +1,4 @@
-"""Phase 3: evidence becomes cells."""
+"""Phase 3: findings becomes cells."""
 
 from __future__ import annotations
 
@@ -6,20 +6,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gemsql.enrichment.known import as_text, enum_labels
-from gemsql.enrichment.layout import Column, Layout
+from gemsql.enrichment.targets.columns import Column, Targets
+from gemsql.enrichment.targets.known_values import as_text, enum_labels
 
 
-def new_cells(table: pa.Table, evidence: pa.Table, layout: Layout) -> dict[str, list[list[str | None] | None]]:
+def new_cells(table: pa.Table, findings: pa.Table, targets: Targets) -> dict[str, list[list[str | None] | None]]:
     """For each column to fill and each row: the cell's new content as text, or None to leave it as it is."""
-    subjects = as_text(table[layout.subject]).to_pylist()
+    subjects = as_text(table[targets.subject]).to_pylist()
     # Ties go to the earlier mention and then to the alphabet, never to the order of the documents.
-    ranked = evidence.sort_by([("score", "descending"), ("span_start", "ascending"), ("value", "ascending")])
+    ranked = findings.sort_by([("score", "descending"), ("span_start", "ascending"), ("value", "ascending")])
     cells = {}
-    for column in layout.columns[1:]:
+    for column in targets.columns[1:]:
         if column.wanted:
             found = _values_by_subject(ranked.filter(pc.equal(ranked["column_name"], column.name)), table, column)
-            if column.is_list and layout.options.mode == "extend":
+            if column.is_list and targets.options.mode == "extend":
                 olds = table[column.name].cast(pa.list_(pa.string())).to_pylist()
                 cells[column.name] = [
                     _extended(old, found.get(name, [])) for name, old in zip(subjects, olds, strict=True)
@@ -32,11 +32,11 @@ def new_cells(table: pa.Table, evidence: pa.Table, layout: Layout) -> dict[str, 
     return cells
 
 
-def fill(table: pa.Table, evidence: pa.Table, layout: Layout) -> pa.Table:
-    """The table with the same rows, columns and types. `evidence` needs subject, column_name, value, score and
+def fill(table: pa.Table, findings: pa.Table, targets: Targets) -> pa.Table:
+    """The table with the same rows, columns and types. `findings` needs subject, column_name, value, score and
     span_start, and must hold all that there is for the table's subjects."""
-    columns = {column.name: column for column in layout.columns}
-    for name, cells in new_cells(table, evidence, layout).items():
+    columns = {column.name: column for column in targets.columns}
+    for name, cells in new_cells(table, findings, targets).items():
         old, texts = table[name].combine_chunks(), pa.array(cells, pa.list_(pa.string()))
         old = old.cast(pa.string()) if pa.types.is_null(old.type) else old
         new = texts if columns[name].is_list else pc.list_element(texts, 0)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from gemsql.enrichment.tokens import Array
 from gemsql.runtime.kernels import kernel
 
 RATE = 0.25
@@ -10,7 +9,7 @@ BIAS = -5.0
 
 
 @kernel
-def log_odds(weights: Array, slots: Array) -> Array:
+def log_odds(weights: np.ndarray, slots: np.ndarray) -> np.ndarray:
     out = np.full((len(slots), weights.shape[1]), BIAS, np.float32)
     for row in range(len(slots)):
         for slot in slots[row]:
@@ -20,7 +19,14 @@ def log_odds(weights: Array, slots: Array) -> Array:
 
 
 @kernel
-def train_epoch(weights: Array, squares: Array, slots: Array, labels: Array, trust: Array, order: Array) -> None:
+def train_epoch(
+    weights: np.ndarray,
+    squares: np.ndarray,
+    slots: np.ndarray,
+    labels: np.ndarray,
+    trust: np.ndarray,
+    order: np.ndarray,
+) -> None:
     """Adagrad. `trust` weighs each label."""
     totals = np.empty(weights.shape[1], np.float32)
     for row in order:

@@ -71,7 +71,7 @@ class _Job:
         """Takes the tables' shapes, and checks all that those can show."""
         import pyarrow.compute as pc
 
-        from gemsql.enrichment.layout import Options, resolve
+        from gemsql.enrichment.targets.columns import Options, resolve
 
         if options["columns"] is not None and not (
             isinstance(options["columns"], list) and all(isinstance(name, str) for name in options["columns"])
@@ -85,14 +85,14 @@ class _Job:
     def admit(self, sizes: Any) -> None:
         import pyarrow.compute as pc
 
-        from gemsql.enrichment.segmentation import check_size
+        from gemsql.enrichment.documents.segmentation import check_size
 
         check_size(pc.max(sizes).as_py() or 0, self._layout)
 
     def start(self, table: Any, documents: Any, seeds: Any) -> None:
         import pyarrow.compute as pc
 
-        from gemsql.enrichment import EVIDENCE, learn
+        from gemsql.enrichment import FINDINGS, learn
         from gemsql.inputs.files import check_queried_file
 
         for name, whole in zip(self._names, (table, documents), strict=True):
@@ -102,7 +102,7 @@ class _Job:
         self._texts, self._document_numbers = _numbered(documents)
         self._learning = Background(partial(learn, self._table, self._texts, _as_table(seeds), self._layout.options))
         self._batches: Iterator[Batch] | None = None
-        self._found = [EVIDENCE.empty_table()]
+        self._found = [FINDINGS.empty_table()]
         self._bar = _Bar(len(self._texts))
 
     def step(self) -> bool:
@@ -119,7 +119,7 @@ class _Job:
             if batch is None:
                 self._bar.close()
         if batch is not None:
-            self._found.append(batch.evidence)
+            self._found.append(batch.findings)
             self._bar.show(batch.documents_done)
         return batch is None
 

@@ -13,8 +13,8 @@ from gemsql.bindings.spark.frames import Batches, check_frame, column, packed
 from gemsql.bindings.spark.sampling import learning_sample
 from gemsql.bindings.spark.shipping import Parcel
 from gemsql.enrichment import Options, fill, learn
-from gemsql.enrichment.layout import Layout, resolve
-from gemsql.enrichment.segmentation import Segmenter
+from gemsql.enrichment.documents.segmentation import Segmenter
+from gemsql.enrichment.targets.columns import Targets, resolve
 
 # Text is slow to read for its size, so partitions as Spark cuts them would leave most cores idle.
 BYTES_PER_TASK = 1_000_000
@@ -44,17 +44,17 @@ def enrich(
     # As in DuckDB, a column that has no type, being all NULL, becomes text.
     untyped = {field.name: F.lit(None).cast("string") for field in table.schema if field.dataType == NullType()}
     table = table.select(*(untyped.get(name, column(name)).alias(name) for name in table.columns))
-    layout = resolve(table.limit(0).toArrow().schema, documents.limit(0).toArrow().schema, options)
+    targets = resolve(table.limit(0).toArrow().schema, documents.limit(0).toArrow().schema, options)
 
-    name = _subject_text(table, layout.subject)
-    cells = F.struct(name.alias(layout.subject), *(column(each.name) for each in layout.columns[1:]))
+    name = _subject_text(table, targets.subject)
+    cells = F.struct(name.alias(targets.subject), *(column(each.name) for each in targets.columns[1:]))
     rows = table.select(name.alias("subject"), cells.alias("cells"), packed(table.columns).alias("row"))
-    owner = F.lit("") if layout.document_subject is None else _subject_text(documents, layout.document_subject)
-    texts = documents.select(owner.alias("subject"), column(layout.text).cast("string").alias("text"))
-    if layout.document_subject is not None:
+    owner = F.lit("") if targets.document_subject is None else _subject_text(documents, targets.document_subject)
+    texts = documents.select(owner.alias("subject"), column(targets.text).cast("string").alias("text"))
+    if targets.document_subject is not None:
         texts = texts.join(rows.select("subject"), "subject", "semi")
 
-    sample = learning_sample(rows, texts, layout)
+    sample = learning_sample(rows, texts, targets)
     extractor = learn(sample.table, sample.documents, None if seeds is None else seeds.toArrow(), options)
     mentions = texts.repartition(sample.all_bytes // BYTES_PER_TASK + 1).mapInArrow(
         partial(_extract, Parcel(extractor)), MENTION
@@ -74,15 +74,15 @@ def _subject_text(frame: DataFrame, name: str) -> Column:
 
 def _extract(parcel: Parcel, batches: Batches) -> Batches:
     extractor = parcel.unpack()
-    layout = extractor.layout
+    targets = extractor.layout
     for batch in batches:
-        documents = {layout.text: batch["text"]}
-        if layout.document_subject is not None:
+        documents = {targets.text: batch["text"]}
+        if targets.document_subject is not None:
             # The extractor knows only the sample's subjects, and every one of these is in the table.
-            documents[layout.document_subject] = batch["subject"]
-            extractor = replace(extractor, segmenter=Segmenter(pa.table({layout.subject: batch["subject"]}), layout))
+            documents[targets.document_subject] = batch["subject"]
+            extractor = replace(extractor, segmenter=Segmenter(pa.table({targets.subject: batch["subject"]}), targets))
         for found in extractor.stream(pa.table(documents)):
-            yield from found.evidence.select(["subject", "column_name", "value", "score", "span_start"]).to_batches()
+            yield from found.findings.select(["subject", "column_name", "value", "score", "span_start"]).to_batches()
 
 
 def _by_subject(mentions: DataFrame) -> DataFrame:
@@ -93,10 +93,10 @@ def _by_subject(mentions: DataFrame) -> DataFrame:
     return values.groupBy("subject").agg(F.collect_list(mention).alias("mentions"))
 
 
-def _fill(layout: Layout, batches: Batches) -> Batches:
+def _fill(targets: Targets, batches: Batches) -> Batches:
     for batch in batches:
         mentions = pa.Table.from_struct_array(batch["mentions"].flatten())
-        cells = fill(pa.Table.from_struct_array(batch["cells"]), mentions, layout)
+        cells = fill(pa.Table.from_struct_array(batch["cells"]), mentions, targets)
         new = {name: cells[name].combine_chunks() for name in cells.column_names[1:]}
         fields, olds = list(batch["row"].type), batch["row"].flatten()
         values = [new.get(field.name, old) for field, old in zip(fields, olds, strict=True)]

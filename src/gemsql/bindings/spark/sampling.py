@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from gemsql.enrichment.layout import FieldLayout
+from gemsql.enrichment.targets.columns import Targets
 
 SAMPLE_ROWS = 100_000
 SAMPLE_BYTES = 50_000_000
@@ -21,12 +21,12 @@ class Sample(NamedTuple):
     all_bytes: int  # of the documents that it was drawn from
 
 
-def learning_sample(rows: DataFrame, texts: DataFrame, layout: FieldLayout) -> Sample:
+def learning_sample(rows: DataFrame, texts: DataFrame, targets: Targets) -> Sample:
     """From the table's (subject, cells) and the documents' (subject, text). It has the user's column names."""
-    filled = reduce(add, (F.col("cells")[column.name].isNotNull().cast("int") for column in layout.columns))
+    filled = reduce(add, (F.col("cells")[column.name].isNotNull().cast("int") for column in targets.columns))
     fullest = rows.select("subject", "cells").orderBy(filled.desc(), F.xxhash64("cells")).limit(SAMPLE_ROWS)
     table = pa.Table.from_struct_array(fullest.toArrow()["cells"])
-    is_whole, owner = len(table) < SAMPLE_ROWS, layout.document_subject
+    is_whole, owner = len(table) < SAMPLE_ROWS, targets.document_subject
 
     if is_whole or owner is None:
         drawn, all_bytes = _draw(texts.withColumn("teaches", F.lit(True)))
@@ -34,13 +34,13 @@ def learning_sample(rows: DataFrame, texts: DataFrame, layout: FieldLayout) -> S
         # The documents of filled rows teach the most, and one draw from all documents could miss them.
         teaching = fullest.where(filled > 1).select("subject", F.lit(True).alias("teaches")).distinct()
         drawn, all_bytes = _draw(texts.join(teaching, "subject", "left"))
-    documents = pa.table({layout.text: drawn["text"]} | ({} if owner is None else {owner: drawn["subject"]}))
+    documents = pa.table({targets.text: drawn["text"]} | ({} if owner is None else {owner: drawn["subject"]}))
 
     if not is_whole:
         # Other rows add only their names: those that the drawn documents are about, or all if documents do not say.
         names = (rows.select("subject").distinct().toArrow() if owner is None else drawn)["subject"].unique()
-        others = names.filter(pc.invert(pc.is_in(names, table[layout.subject].combine_chunks())))
-        table = pa.concat_tables([table, pa.table({layout.subject: others})], promote_options="default")
+        others = names.filter(pc.invert(pc.is_in(names, table[targets.subject].combine_chunks())))
+        table = pa.concat_tables([table, pa.table({targets.subject: others})], promote_options="default")
     return Sample(table, documents, all_bytes)
 
 

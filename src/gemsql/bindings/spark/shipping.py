@@ -10,7 +10,7 @@ from filelock import FileLock
 from pyspark import SparkFiles
 
 from gemsql.enrichment import Extractor
-from gemsql.enrichment.vectors import ENCODER_FILES, chosen_model
+from gemsql.pretrained.encoder import ENCODER_FILES, chosen_model
 from gemsql.pretrained.hub import model_file
 
 

@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.tokens import STEM, Array, Lookup, fold, most_frequent, same_stem
-from gemsql.enrichment.vectors import Encoder, unit
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import STEM, Array, Lookup, fold, most_frequent, same_stem
+from gemsql.pretrained.encoder import Encoder, unit
 
 DEEP_WORDS = 400  # of the sample's, for the encoder's network to read
 
 
-class Cues:
-    def __init__(self, labels: Sequence[str], sample: Reading, encoder: Encoder) -> None:
+class ColumnWords:
+    def __init__(self, labels: Sequence[str], sample: Prose, encoder: Encoder) -> None:
         """`labels` are the columns' names, as words."""
         self.label_vectors = embed_labels(encoder.quick, labels)
         # "diagnosed" names the column "diagnosis", whatever the encoder makes of it.
@@ -26,14 +26,14 @@ class Cues:
         similarity = encoder.deep(sample.strings(at, at)) @ embed_labels(encoder.deep, labels).T
         self._deep_cues = Lookup(sample.folded[at], _cue_strength(similarity, 0.4))
 
-    def strengths(self, reading: Reading, word_vectors: Array) -> Array:
+    def strengths(self, prose: Prose, word_vectors: Array) -> Array:
         """How strongly each token names each column, from 0 to 1."""
         quick = _cue_strength(unit(word_vectors) @ self.label_vectors.T, 0.3)
-        for at, word in enumerate(map(fold, reading.vocabulary)):
+        for at, word in enumerate(map(fold, prose.vocabulary)):
             for column, label_word, share in self._stems.get(word[:STEM], ()):
                 if same_stem(word, label_word):
                     quick[at, column] = max(quick[at, column], share)
-        return np.maximum(quick[reading.word], self._deep_cues[reading.folded]) * reading.is_content[:, None]
+        return np.maximum(quick[prose.word], self._deep_cues[prose.folded]) * prose.is_content[:, None]
 
 
 def embed_labels(embed: Callable[[list[str]], Array], labels: Sequence[str]) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gemsql.enrichment.layout import Column, Layout, find_column
-from gemsql.enrichment.tokens import Array, stable_hash
+from gemsql.enrichment.targets.columns import Column, Targets, find_column
+from gemsql.enrichment.text.tokens import Array, stable_hash
 from gemsql.errors import GemsqlError
 from gemsql.values.text import PLACEHOLDERS
 
@@ -49,10 +49,10 @@ def enum_labels(table: pa.Table, column: Column) -> list[str]:
     return list((cells.values if column.is_list else cells).dictionary.to_pylist())
 
 
-def known_values(table: pa.Table, seeds: pa.Table | None, layout: Layout) -> list[Known]:
+def known_values(table: pa.Table, seeds: pa.Table | None, targets: Targets) -> list[Known]:
     seeded = _seeds(seeds, table.schema) if seeds is not None else {}
     known = []
-    for column in layout.columns:
+    for column in targets.columns:
         cells = cell_values(table, column)[1]
         distinct = pc.unique(cells)
         repeats = (len(cells) - len(distinct)) / (len(cells) + 1)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy import sparse
 
-from gemsql.enrichment.tokens import Array
+from gemsql.enrichment.text.tokens import Array
 
 Features = dict[str, Array]
 Weights = Mapping[str, tuple[float, float]]

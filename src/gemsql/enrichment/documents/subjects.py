@@ -9,12 +9,12 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
-from gemsql.enrichment.english import VERBS
-from gemsql.enrichment.passages import Passage
-from gemsql.enrichment.reading import Reading, role_of
-from gemsql.enrichment.tokens import (
+from gemsql.enrichment.documents.passages import Passage
+from gemsql.enrichment.text.english import VERBS
+from gemsql.enrichment.text.sentences import Prose, role_of
+from gemsql.enrichment.text.tokens import (
     Array,
-    Tokens,
+    TextTokens,
     best_disjoint,
     fold,
     look_up,
@@ -34,7 +34,7 @@ _VERBS = frozenset(VERBS)
 class SubjectFinder:
     def __init__(self, subjects: Sequence[str]) -> None:
         self.subjects = sorted(subjects)
-        names = Tokens(self.subjects)
+        names = TextTokens(self.subjects)
         first, last = names.whole_texts()
         self._keys, self._subject = np.unique(names.keys(first, last), return_index=True)
         self._longest = min(int((last - first).max(initial=0)) + 3, LONGEST_NAME)
@@ -52,25 +52,25 @@ class SubjectFinder:
         first text starts with.
         """
         texts = [document.text for document in documents]
-        reading = Reading(texts)
-        first, last, subject = self._mentions(reading)
-        leads = self._leads_sentence(reading, first, last)
+        prose = Prose(texts)
+        first, last, subject = self._mentions(prose)
+        leads = self._leads_sentence(prose, first, last)
         opens_line = (
-            reading.is_break[reading.sentence_first[first] - 1] & ~reading.in_heading[reading.sentence_first[first] - 1]
+            prose.is_break[prose.sentence_first[first] - 1] & ~prose.in_heading[prose.sentence_first[first] - 1]
         )
         runs = [] if carried is None else [(0, 0, len(texts[0]), carried)]
         titled, sentence = False, -1
         for at, token in enumerate(first.tolist()):
-            text, name = int(reading.text[token]), self.subjects[subject[at]]
+            text, name = int(prose.text[token]), self.subjects[subject[at]]
             is_new = not runs or runs[-1][0] != text
-            takes_over = reading.in_heading[token] or (leads[at] and (opens_line[at] or not titled))
-            if reading.sentence[token] == sentence or not (is_new or takes_over):
+            takes_over = prose.in_heading[token] or (leads[at] and (opens_line[at] or not titled))
+            if prose.sentence[token] == sentence or not (is_new or takes_over):
                 continue
-            sentence = reading.sentence[token]
+            sentence = prose.sentence[token]
             if not is_new and runs[-1][3] == name:
                 continue
-            titled = bool(reading.in_heading[token])
-            start = 0 if is_new else int(reading.start[reading.sentence_first[token]] - reading.text_start[text])
+            titled = bool(prose.in_heading[token])
+            start = 0 if is_new else int(prose.start[prose.sentence_first[token]] - prose.text_start[text])
             if not is_new:
                 runs[-1] = (text, runs[-1][1], start, runs[-1][3])
             runs.append((text, start, len(texts[text]), name))
@@ -79,19 +79,19 @@ class SubjectFinder:
             for at, start, end, name in runs
         ]
 
-    def _mentions(self, reading: Reading) -> tuple[Array, Array, Array]:
-        first, last = reading.spans(reading.is_word, reading.is_word, reading.is_break, self._longest)
-        exact = look_up(self._keys, reading.keys(first, last))
-        respelled = np.array([stable_hash(word) for word in self._respell(reading.vocabulary)], np.uint64)
-        near = look_up(self._keys, span_hashes(respelled[reading.word], reading.is_word, first, last))
+    def _mentions(self, prose: Prose) -> tuple[Array, Array, Array]:
+        first, last = prose.spans(prose.is_word, prose.is_word, prose.is_break, self._longest)
+        exact = look_up(self._keys, prose.keys(first, last))
+        respelled = np.array([stable_hash(word) for word in self._respell(prose.vocabulary)], np.uint64)
+        near = look_up(self._keys, span_hashes(respelled[prose.word], prose.is_word, first, last))
         named = np.flatnonzero((exact >= 0) | (near >= 0))
         first, last, is_exact = first[named], last[named], exact[named] >= 0
         subject = self._subject[np.where(is_exact, exact[named], near[named])]
-        length = reading.end[last] - reading.start[first]
-        distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | reading.is_capital[first]
+        length = prose.end[last] - prose.start[first]
+        distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | prose.is_capital[first]
         usable = is_exact | (distinctive & ~self._is_identifier[subject])
-        usable &= span_sums(reading.is_content, first, last) > 0
-        usable &= ~reading.map(lambda word: word.lower() in _COMPARISONS)[first - 1]
+        usable &= span_sums(prose.is_content, first, last) > 0
+        usable &= ~prose.map(lambda word: word.lower() in _COMPARISONS)[first - 1]
         kept = np.flatnonzero(usable)
         kept = kept[best_disjoint(first[kept], last[kept] + 1, (last - first + 0.5 * is_exact)[kept])]
         return first[kept], last[kept], subject[kept]
@@ -111,10 +111,10 @@ class SubjectFinder:
         return words
 
     @staticmethod
-    def _leads_sentence(reading: Reading, first: Array, last: Array) -> Array:
+    def _leads_sentence(prose: Prose, first: Array, last: Array) -> Array:
         """Whether a name comes before the verb of a sentence that goes on to say something."""
-        opening = reading.sentence_first[first]
-        predicate = reading.has_role("auxiliary", "introducer")
-        predicate |= reading.map(lambda word: word in _VERBS or word.lower() in _PRONOUNS)
-        says_more = span_sums(reading.is_word, last, reading.sentence_last[last]) > 2
+        opening = prose.sentence_first[first]
+        predicate = prose.has_role("auxiliary", "introducer")
+        predicate |= prose.map(lambda word: word in _VERBS or word.lower() in _PRONOUNS)
+        says_more = span_sums(prose.is_word, last, prose.sentence_last[last]) > 2
         return (span_sums(predicate, opening, first) == predicate[first]) & says_more

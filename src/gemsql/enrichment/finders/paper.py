@@ -14,12 +14,12 @@ from typing import Any
 
 import numpy as np
 
-from gemsql.enrichment.known import Known
-from gemsql.enrichment.layout import Layout
-from gemsql.enrichment.passages import Passage, mentions
-from gemsql.enrichment.tokens import Array, Tokens
-from gemsql.enrichment.vectors import unit
+from gemsql.enrichment.documents.passages import Passage, mentions
+from gemsql.enrichment.targets.columns import Targets
+from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text.tokens import Array, TextTokens
 from gemsql.errors import GemsqlError
+from gemsql.pretrained.encoder import unit
 
 DEFAULT_PIPELINE = "en_core_web_md"
 DEFAULT_TAU = 0.9
@@ -86,13 +86,13 @@ def best_similarity(queries: Array, targets: Array) -> tuple[Array, Array]:
     return best, which
 
 
-class PaperMatcher:
+class PaperFinder:
     batch_bytes = 40_000
 
-    def __init__(self, layout: Layout, known: Sequence[Known]) -> None:
+    def __init__(self, targets: Targets, known: Sequence[Known]) -> None:
         """Line 2: a concept is represented by its seeds and by every word that is within tau of one."""
         self._pipeline = os.environ.get("GEMSQL_SPACY_MODEL", DEFAULT_PIPELINE)
-        self._tau = DEFAULT_TAU if layout.options.threshold is None else layout.options.threshold
+        self._tau = DEFAULT_TAU if targets.options.threshold is None else targets.options.threshold
         self._seeds = [column.values for column in known]
         self._spellings = [{value.lower(): value for value in values} for values in self._seeds]
         self._seed_vectors = [self.embed(values) for values in self._seeds]
@@ -111,9 +111,9 @@ class PaperMatcher:
         """Line 8: for each phrase and concept, whether a representative is within tau."""
         return np.stack([self._reaches_tau(best_similarity(vectors, own)[0]) for own in self.representatives], axis=1)
 
-    def find(self, passages: Sequence[Passage]) -> tuple[Tokens, Array, list[str], list[str | None]]:
+    def find(self, passages: Sequence[Passage]) -> tuple[TextTokens, Array, list[str], list[str | None]]:
         """Lines 5 to 15, with each distinct subphrase scored once."""
-        tokens = Tokens([passage.text for passage in passages])
+        tokens = TextTokens([passage.text for passage in passages])
         phrase, modified, start, end = self._subphrases(passages, tokens.text_start)
         texts = [tokens.joined[low:high] for low, high in zip(start.tolist(), end.tolist(), strict=True)]
         distinct = {text: at for at, text in enumerate(dict.fromkeys(text.lower() for text in texts))}

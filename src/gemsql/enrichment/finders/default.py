@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from gemsql.enrichment.denial import is_denied
-from gemsql.enrichment.known import Known
-from gemsql.enrichment.layout import Column, Layout
-from gemsql.enrichment.meaning import Meaning
-from gemsql.enrichment.passages import MENTION, Passage, identities, passage_of
-from gemsql.enrichment.quantities import Quantity, QuantityColumn, parse_known, quantities, typed_text
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.tagger import Cells, Tagger, label
-from gemsql.enrichment.tokens import Array, best_disjoint, text_keys
-from gemsql.enrichment.vectors import encoder
+from gemsql.enrichment.documents.passages import MENTION, Passage, identities, passage_of
+from gemsql.enrichment.finders.quantities import Quantity, QuantityColumn, parse_known, quantities, typed_text
+from gemsql.enrichment.finders.tagger import Cells, Tagger, label
+from gemsql.enrichment.phrases.scorer import PhraseScorer
+from gemsql.enrichment.targets.columns import Column, Targets
+from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text.denial import is_denied
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import Array, best_disjoint, text_keys
+from gemsql.pretrained.encoder import encoder
 
 # A list is judged by all that it holds, and a single value by whether it is right.
 LIST_THRESHOLDS = (0.35, 0.25)  # with few known values, and with many
@@ -26,25 +26,30 @@ FAMILIAR_RAMP = (0.6, 0.85)
 HALF_TRUSTED_AT = 2  # filled rows whose documents state the value
 
 
-class LearnedMatcher:
+class DefaultFinder:
     batch_bytes = 100_000
 
     def __init__(
-        self, layout: Layout, known: Sequence[Known], sample: Sequence[Passage], filled: Sequence[Passage], cells: Cells
+        self,
+        targets: Targets,
+        known: Sequence[Known],
+        sample: Sequence[Passage],
+        filled: Sequence[Passage],
+        cells: Cells,
     ) -> None:
         """`sample` stands for all the documents. `filled` are passages about rows whose values are in `cells`."""
-        columns = self._columns = layout.columns
+        columns = self._columns = targets.columns
         self._is_text = np.array([column.is_text for column in columns])
         self._is_list = np.array([column.is_list for column in columns])
         known_text = [
             values if column.is_text else replace(values, values=[])
             for column, values in zip(columns, known, strict=True)
         ]
-        self._meaning = Meaning(columns, known_text, sample)
-        for_lists = np.interp(self._meaning.lexicon.richness, [0, 1], LIST_THRESHOLDS)
+        self._scorer = PhraseScorer(columns, known_text, sample)
+        for_lists = np.interp(self._scorer.lexicon.richness, [0, 1], LIST_THRESHOLDS)
         self._thresholds = np.where(self._is_list, for_lists, SCALAR_THRESHOLD)
-        if layout.options.threshold is not None:
-            self._thresholds[:] = layout.options.threshold
+        if targets.options.threshold is not None:
+            self._thresholds[:] = targets.options.threshold
         self._labels = {
             at: dict(zip(text_keys(known[at].values).tolist(), known[at].values, strict=True))
             for at, column in enumerate(columns)
@@ -64,29 +69,29 @@ class LearnedMatcher:
         unstated = np.maximum(filled_in - 5, 0)
         self._trust = np.maximum(stated_in / (stated_in + HALF_TRUSTED_AT), unstated / (unstated + 20))
 
-    def find(self, passages: Sequence[Passage]) -> tuple[Reading, Array, list[str], list[str | None]]:
+    def find(self, passages: Sequence[Passage]) -> tuple[Prose, Array, list[str], list[str | None]]:
         """The batch's tokens, its mentions, and each mention's value and nearest known value."""
-        reading, found, on_topic = self._guess(passages)
+        prose, found, on_topic = self._guess(passages)
         tagged = found[:0] if self._tagger is None else self._tagger.find(passages, found)
         found = self._blend(found, tagged)
         if self._tagger is not None:
-            on_topic = np.maximum(on_topic, np.interp(self._tagger.familiarity(reading), FAMILIAR_RAMP, [0, 1]))
+            on_topic = np.maximum(on_topic, np.interp(self._tagger.familiarity(prose), FAMILIAR_RAMP, [0, 1]))
         # A number has already had to stand beside its column's name or unit.
-        topic = np.where(self._is_text[found["column"]], on_topic[passage_of(reading, found)], 1)
+        topic = np.where(self._is_text[found["column"]], on_topic[passage_of(prose, found)], 1)
         found["score"] = np.round(found["score"] * topic, 4)
         found = found[found["score"] >= self._thresholds[found["column"]]]
-        found = found[(found["column"] == 0) | ~is_denied(reading, found)]
-        values = self._values(reading, found)
+        found = found[(found["column"] == 0) | ~is_denied(prose, found)]
+        values = self._values(prose, found)
         valid = np.flatnonzero([value is not None for value in values])
         kept = valid[best_disjoint(found["start"][valid], found["end"][valid], found["score"][valid])]
         texts = [str(values[at]) for at in kept]
-        return reading, found[kept], texts, self._nearest(texts, found["column"][kept])
+        return prose, found[kept], texts, self._nearest(texts, found["column"][kept])
 
-    def _guess(self, passages: Sequence[Passage]) -> tuple[Reading, Array, Array]:
-        reading, found, on_topic = self._meaning.find(passages)
-        stated = list(quantities(reading.joined)) if self._quantities else []
-        found = np.concatenate([found, *(column.find(reading, stated) for column in self._quantities)], dtype=MENTION)
-        return reading, found, np.interp(on_topic, TOPIC_RAMP, [0, 1])
+    def _guess(self, passages: Sequence[Passage]) -> tuple[Prose, Array, Array]:
+        prose, found, on_topic = self._scorer.find(passages)
+        stated = list(quantities(prose.joined)) if self._quantities else []
+        found = np.concatenate([found, *(column.find(prose, stated) for column in self._quantities)], dtype=MENTION)
+        return prose, found, np.interp(on_topic, TOPIC_RAMP, [0, 1])
 
     def _blend(self, guessed: Array, tagged: Array) -> Array:
         """The more rows teach a column, the less the guess counts. A filled list is seldom complete, so it cannot
@@ -102,10 +107,10 @@ class LearnedMatcher:
         found["score"] = np.where(self._is_list[found["column"]], np.maximum(mixed, guess), mixed)
         return found
 
-    def _values(self, reading: Reading, found: Array) -> list[str | None]:
+    def _values(self, prose: Prose, found: Array) -> list[str | None]:
         """What each mention would put in its cell; None for a phrase that is not one of an enum's labels."""
         texts = [
-            reading.joined[start:end] for start, end in zip(found["start"].tolist(), found["end"].tolist(), strict=True)
+            prose.joined[start:end] for start, end in zip(found["start"].tolist(), found["end"].tolist(), strict=True)
         ]
         values: list[str | None] = list(texts)
         for position, column in enumerate(self._columns):
@@ -119,8 +124,8 @@ class LearnedMatcher:
         return values
 
     def _nearest(self, values: list[str], columns: Array) -> list[str | None]:
-        lexicon = self._meaning.lexicon
-        nearest = lexicon.nearest(values, encoder(self._meaning.model).quick(values), columns)
+        lexicon = self._scorer.lexicon
+        nearest = lexicon.nearest(values, encoder(self._scorer.model).quick(values), columns)
         for column in self._quantities:
             for at in np.flatnonzero(columns == column.position):
                 nearest[at] = column.nearest(values[at])

@@ -8,10 +8,10 @@ from itertools import groupby
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gemsql.enrichment.known import as_text
-from gemsql.enrichment.layout import Layout
-from gemsql.enrichment.passages import Passage, batches
-from gemsql.enrichment.subjects import SubjectFinder
+from gemsql.enrichment.documents.passages import Passage, batches
+from gemsql.enrichment.documents.subjects import SubjectFinder
+from gemsql.enrichment.targets.columns import Targets
+from gemsql.enrichment.targets.known_values import as_text
 from gemsql.errors import GemsqlError
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -21,11 +21,11 @@ ROWS_AT_A_TIME = 64
 
 
 class Segmenter:
-    def __init__(self, table: pa.Table, layout: Layout) -> None:
-        self.layout = layout
-        subjects = pc.unique(as_text(table[layout.subject])).drop_null().to_pylist()
+    def __init__(self, table: pa.Table, targets: Targets) -> None:
+        self.targets = targets
+        subjects = pc.unique(as_text(table[targets.subject])).drop_null().to_pylist()
         self._subjects = frozenset(subjects)
-        self._finder = SubjectFinder(subjects) if layout.document_subject is None and subjects else None
+        self._finder = SubjectFinder(subjects) if targets.document_subject is None and subjects else None
 
     def passages(self, documents: pa.Table) -> Iterator[Passage]:
         for batch in batches(self._documents(documents)):
@@ -35,10 +35,10 @@ class Segmenter:
                     yield from _shortened(part)
 
     def _documents(self, documents: pa.Table) -> Iterator[Passage]:
-        owner = self.layout.document_subject
+        owner = self.targets.document_subject
         for offset in range(0, len(documents), ROWS_AT_A_TIME):
             rows = documents.slice(offset, ROWS_AT_A_TIME)
-            texts = as_text(rows[self.layout.text]).to_pylist()
+            texts = as_text(rows[self.targets.text]).to_pylist()
             subjects = [""] * len(texts) if owner is None else as_text(rows[owner]).to_pylist()
             for at, (subject, text) in enumerate(zip(subjects, texts, strict=True)):
                 if text and subject is not None:
@@ -59,17 +59,17 @@ class Segmenter:
                         yield part
 
 
-def check_sizes(documents: pa.Table, layout: Layout) -> None:
-    texts = documents[layout.text]
+def check_sizes(documents: pa.Table, targets: Targets) -> None:
+    texts = documents[targets.text]
     if not pa.types.is_null(texts.type):
-        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, layout)
+        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, targets)
 
 
-def check_size(size: int, layout: Layout) -> None:
+def check_size(size: int, targets: Targets) -> None:
     if size > MAX_DOCUMENT_BYTES:
         raise GemsqlError(
             f"A document has {size:,} bytes, and the limit is {MAX_DOCUMENT_BYTES:,}. Split it into several rows, "
-            f"or leave it out with WHERE strlen({layout.text}) <= {MAX_DOCUMENT_BYTES}."
+            f"or leave it out with WHERE strlen({targets.text}) <= {MAX_DOCUMENT_BYTES}."
         )
 
 

@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 
-from gemsql.enrichment import english
-from gemsql.enrichment.tokens import Array, Tokens, remembered
+from gemsql.enrichment.text import english
+from gemsql.enrichment.text.tokens import Array, TextTokens, remembered
 
 REACH = 200  # characters
 _DENIES_NEXT = re.compile(rf"(?<![\w-])(?!(?:{english.FALSE_DENIALS})(?!\w))(?:{english.DENIES_NEXT})(?![\w-])", re.I)
@@ -26,7 +26,7 @@ def is_denial(word: str) -> bool:
     return _DENIES_NEXT.match(word) is not None
 
 
-def is_denied(tokens: Tokens, found: Array) -> Array:
+def is_denied(tokens: TextTokens, found: Array) -> Array:
     """For each mention. One that holds its own denial, such as "not vaccinated", stands."""
     text = tokens.joined
     denied = np.zeros(len(text) + 1, bool)
@@ -46,7 +46,7 @@ def _sentence_before(text: str, end: int) -> str:
     return _SENTENCE_START.split(text[max(end - REACH, 0) : end])[-1]
 
 
-def _rest(tokens: Tokens, start: int) -> str:
+def _rest(tokens: TextTokens, start: int) -> str:
     """What follows in the same text."""
     text_end = tokens.text_start[np.searchsorted(tokens.text_start, start, "right")] - 1
     return tokens.joined[start : min(start + REACH, text_end)]

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gemsql.enrichment.tokens import Array, Tokens
+from gemsql.enrichment.text.tokens import Array, TextTokens
 
 BATCH_BYTES = 200_000
 PASSAGE_COST = 20  # bytes; it bounds the number of very short passages
 
-# Offsets count in `Tokens.joined` of the batch's passages. `column` is a position in `Layout.columns`.
+# Offsets count in `TextTokens.joined` of the batch's passages. `column` is a position in `Targets.columns`.
 MENTION = np.dtype([("start", np.int64), ("end", np.int64), ("column", np.int64), ("score", np.float64)])
 
 
@@ -36,7 +36,7 @@ def identities(found: Array) -> Array:
     return found["start"] << 32 | (found["end"] - found["start"]) << 10 | found["column"]
 
 
-def passage_of(tokens: Tokens, found: Array) -> Array:
+def passage_of(tokens: TextTokens, found: Array) -> Array:
     return np.searchsorted(tokens.text_start, found["start"], "right") - 1
 
 

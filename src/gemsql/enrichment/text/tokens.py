@@ -58,7 +58,7 @@ def shape(word: str) -> str:
     return re.sub(r"(.)\1+", r"\1", "".join(kinds))
 
 
-class Tokens:
+class TextTokens:
     """The tokens of several texts, with a line break before and after each text.
 
     A span is a pair of token positions, `first` and `last`, both inside it. Offsets count
@@ -174,7 +174,7 @@ def span_sums(values: Array, first: Array, last: Array) -> Array:
 
 def text_keys(texts: Sequence[str], pattern: re.Pattern[str] = WORDS) -> Array:
     """The key that each text would have as a span."""
-    tokens = Tokens(texts, pattern)
+    tokens = TextTokens(texts, pattern)
     return tokens.keys(*tokens.whole_texts())
 
 

@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from gemsql.enrichment.tokens import Array
 from gemsql.pretrained.hub import model_file
 from gemsql.runtime.sessions import open_session
 
@@ -28,7 +27,7 @@ def chosen_model() -> str:
     return os.environ.get("GEMSQL_PHRASE_MODEL", DEFAULT_MODEL)
 
 
-def unit(vectors: Array) -> Array:
+def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
@@ -50,11 +49,11 @@ class Encoder:
         pieces -= pieces[len(pieces) // 16 :].mean(axis=0)
         self._pieces = pieces / np.linalg.norm(pieces, axis=1).mean()
 
-    def quick(self, texts: Sequence[str]) -> Array:
+    def quick(self, texts: Sequence[str]) -> np.ndarray:
         """Not normalized, so that a phrase's vector is the sum of its words'."""
         return np.asarray(self._piece_counts(texts) @ self._pieces)
 
-    def quick_with_rarity(self, words: Sequence[str]) -> tuple[Array, Array]:
+    def quick_with_rarity(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rarity goes from 0 for the commonest words to 1 for those that the vocabulary has no one piece for."""
         counts, size = self._piece_counts(words), len(self._pieces)
         # The vocabulary is in order of frequency.
@@ -62,7 +61,7 @@ class Encoder:
         rarity = np.interp(np.log(ranks + 1), np.log([size / 15, 2 * size]), [0, 1]).astype(np.float32)
         return np.asarray(counts @ self._pieces), rarity
 
-    def deep(self, texts: Sequence[str]) -> Array:
+    def deep(self, texts: Sequence[str]) -> np.ndarray:
         ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts))]
         lengths = np.array([len(text) for text in ids])
         vectors = np.zeros((len(ids), self._pieces.shape[1]), np.float32)

@@ -51,7 +51,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Layout:
+class Targets:
     """`columns[0]` is the subject."""
 
     columns: tuple[Column, ...]
@@ -84,7 +84,7 @@ def find_column(schema: pa.Schema, name: str | None, where: str, fix: str) -> st
     return found
 
 
-def resolve(table: pa.Schema, documents: pa.Schema, options: Options) -> Layout:
+def resolve(table: pa.Schema, documents: pa.Schema, options: Options) -> Targets:
     for argument, value, choices in (("mode", options.mode, MODES), ("method", options.method, METHODS)):
         if value not in choices:
             raise GemsqlError(f"Unknown {argument} {value!r}. Use {' or '.join(map(repr, choices))}.")
@@ -106,7 +106,7 @@ def resolve(table: pa.Schema, documents: pa.Schema, options: Options) -> Layout:
         if name is not None and pa.types.is_nested(schema.field(name).type):
             raise GemsqlError(f"The column {name!r} is nested, so it cannot name a subject. Choose a plain column.")
     columns = (Column(subject, pa.string(), is_list=True, wanted=True), *_columns(table, subject, options))
-    return Layout(columns, owner, text, options)
+    return Targets(columns, owner, text, options)
 
 
 def _spelling(schema: pa.Schema, name: str | None) -> str | None:

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from gemsql.enrichment.known import Known
-from gemsql.enrichment.layout import Column
-from gemsql.enrichment.passages import Passage, identities, mentions
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.spans import SLOT_BITS, Spans, mix
-from gemsql.enrichment.tokens import PIECES, Array, Tokens, look_up, span_sums, text_keys
+from gemsql.enrichment.documents.passages import Passage, identities, mentions
+from gemsql.enrichment.finders.tagger_spans import SLOT_BITS, Spans, mix
+from gemsql.enrichment.targets.columns import Column
+from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import PIECES, Array, TextTokens, look_up, span_sums, text_keys
 
 LONGEST = 12  # pieces
 FOLDS = 4
@@ -45,7 +45,7 @@ def label(passages: Sequence[Passage], cells: Cells, columns: Sequence[Column]) 
         (at, column, text) for name, at in subjects.items() for column, texts in cells[name].items() for text in texts
     ]
     owner, column = (np.array([cell[side] for cell in owned], np.int64) for side in (0, 1))
-    values = Tokens([cell[2] for cell in owned], PIECES)
+    values = TextTokens([cell[2] for cell in owned], PIECES)
     first, last = values.whole_texts()
     longest = int(np.clip(np.quantile(last - first, 0.98) + 2, 4, LONGEST))
     spans = Spans([passage.text for passage in passages], longest)
@@ -67,7 +67,7 @@ def label(passages: Sequence[Passage], cells: Cells, columns: Sequence[Column]) 
     return Examples(spans, subject, labels, trust)
 
 
-def _signs(tokens: Tokens, first: Array, last: Array) -> Array:
+def _signs(tokens: TextTokens, first: Array, last: Array) -> Array:
     return ~tokens.is_word[first] * 2 + ~tokens.is_word[last]
 
 
@@ -110,11 +110,11 @@ class Tagger:
         probability = expit(_with_columns(features, column, len(self._taught)) @ self._calibration)
         return mentions(spans.start[at], spans.end[at], self._taught[column], probability)
 
-    def familiarity(self, reading: Reading) -> Array:
+    def familiarity(self, prose: Prose) -> Array:
         """For each passage, the share of its words that the teaching passages have too."""
-        words = reading.is_content & reading.map(str.isalpha)
-        seen = words & (look_up(self._words, reading.folded) >= 0)
-        return np.bincount(reading.text, seen) / (np.bincount(reading.text, words) + 0.5)
+        words = prose.is_content & prose.map(str.isalpha)
+        seen = words & (look_up(self._words, prose.folded) >= 0)
+        return np.bincount(prose.text, seen) / (np.bincount(prose.text, words) + 0.5)
 
     def _is_known(self, spans: Spans) -> Array:
         return np.stack([look_up(keys, spans.keys) >= 0 for keys in self._known], axis=1)

@@ -9,11 +9,20 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from gemsql.enrichment import english
-from gemsql.enrichment.known import Known
-from gemsql.enrichment.layout import Column
-from gemsql.enrichment.tokens import Array, Tokens, fold, look_up, remembered, span_hashes, stable_hash, text_keys
-from gemsql.enrichment.vectors import Encoder, unit
+from gemsql.enrichment.targets.columns import Column
+from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text import english
+from gemsql.enrichment.text.tokens import (
+    Array,
+    TextTokens,
+    fold,
+    look_up,
+    remembered,
+    span_hashes,
+    stable_hash,
+    text_keys,
+)
+from gemsql.pretrained.encoder import Encoder, unit
 
 SAMPLE = 3_000  # known values that the classifier is fitted on, over all columns
 COMMON_WORDS = 300
@@ -41,13 +50,13 @@ def _template(word: str) -> int:
     return stable_hash(re.sub(r"\d+(?:[.,]\d+)*", "9", fold(word)))
 
 
-def templates(tokens: Tokens, first: Array, last: Array) -> Array:
+def templates(tokens: TextTokens, first: Array, last: Array) -> Array:
     """Equal for '500 GB' and '2 gb', and for 'KX-20' and 'KX-7'."""
     hashes = tokens.map(_template, np.uint64)
     return span_hashes(hashes, tokens.is_word, first, last)
 
 
-def shapes(tokens: Tokens, first: Array, last: Array) -> Array:
+def shapes(tokens: TextTokens, first: Array, last: Array) -> Array:
     return span_hashes(tokens.shapes, tokens.is_word, first, last)
 
 
@@ -59,10 +68,10 @@ class Lexicon:
         self.sizes = np.array([len(column.values) for column in known])
         typical = np.median(self.sizes[1:][self.sizes[1:] > 0]) if self.sizes[1:].any() else 1
         self.richness = float(np.interp(np.log(typical), np.log([8, 100]), [0, 1]))
-        self._label_words = Tokens(self.labels).word_keys()
+        self._label_words = TextTokens(self.labels).word_keys()
         self.repeats = np.array([column.repeats for column in known])
         owners = np.repeat(np.arange(self.width), self.sizes)
-        tokens = Tokens([value for column in known for value in column.values])
+        tokens = TextTokens([value for column in known for value in column.values])
         first, last = tokens.whole_texts()
         keys = tokens.keys(first, last)
         self.values = ColumnIndex(keys, owners, self.width)
@@ -89,7 +98,7 @@ class Lexicon:
         own /= np.maximum([*map(len, self.samples)], 1)
         self.distinct = self.richness * np.clip(3 * (own - own.sum() / max((self.sizes > 0).sum(), 1)), -1, 1)
 
-    def in_label(self, tokens: Tokens) -> Array:
+    def in_label(self, tokens: TextTokens) -> Array:
         """Whether each token is a word of a column's name."""
         return look_up(self._label_words, tokens.folded) >= 0
 

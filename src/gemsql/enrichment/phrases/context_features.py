@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
-from gemsql.enrichment.features import Features, one_hot, shares_around, span_matrix, tall
-from gemsql.enrichment.phrases import Phrases
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.scene import Scene
-from gemsql.enrichment.tokens import Array
+from gemsql.enrichment.phrases.candidates import Phrases
+from gemsql.enrichment.phrases.phrase_batch import PhraseBatch
+from gemsql.enrichment.phrases.weighing import Features, one_hot, shares_around, span_matrix, tall
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import Array
 
 CONTEXT_SLOTS = 16_381
 
@@ -26,7 +26,7 @@ _INTERACTIONS = (
 
 
 class Contexts:
-    def __init__(self, sample: Scene, features: Features, guesses: Array) -> None:
+    def __init__(self, sample: PhraseBatch, features: Features, guesses: Array) -> None:
         guesses = guesses.astype(np.float32)
         self._announced = (guesses * features["cue_in_heading"]).sum(axis=0) / (guesses.sum(axis=0) + 5)
         self._frequency = (guesses.sum(axis=0) + 5) / (guesses.sum() + 5 * guesses.shape[1])
@@ -40,48 +40,48 @@ class Contexts:
         )
         self._guessed = np.linalg.solve(spread, inputs.T @ guesses)
 
-    def features(self, scene: Scene, features: Features, guesses: Array) -> Features:
-        """What the first guesses, in this scene and over the sample, add to its features."""
-        reading, first = scene.reading, scene.phrases.first
+    def features(self, batch: PhraseBatch, features: Features, guesses: Array) -> Features:
+        """What the first guesses, in this batch and over the sample, add to its features."""
+        prose, first = batch.prose, batch.phrases.first
         weight = np.maximum(guesses.sum(axis=1, keepdims=True), 1e-6)
-        alike = np.clip(scene.vectors @ self._guessed[:-1] + self._guessed[-1], 0.02, 1)
+        alike = np.clip(batch.vectors @ self._guessed[:-1] + self._guessed[-1], 0.02, 1)
         found = {
-            "guesses_in_passage": shares_around(reading.text[first], guesses / weight, weight),
-            "guesses_in_sentence": shares_around(reading.sentence[first], guesses / weight, weight),
-            "guesses_in_list": _best_sibling(reading, scene.phrases, guesses),
+            "guesses_in_passage": shares_around(prose.text[first], guesses / weight, weight),
+            "guesses_in_sentence": shares_around(prose.sentence[first], guesses / weight, weight),
+            "guesses_in_list": _best_sibling(prose, batch.phrases, guesses),
             "column_frequency": np.log(self._frequency * guesses.shape[1])[None],
             "like_guesses": np.log(alike / alike.mean(axis=1, keepdims=True)),
         }
-        for name, words in _contexts(scene).items():
+        for name, words in _contexts(batch).items():
             found[name] = words @ self._context_odds[name] / np.sqrt(np.maximum(tall(words.sum(axis=1)), 1))
         found["announced"] = self._announced[None]
         both = features | found
         return found | {f"{one}*{other}": both[one] * both[other] for one, other in _INTERACTIONS}
 
 
-def _contexts(scene: Scene) -> dict[str, sparse.csr_array]:
+def _contexts(batch: PhraseBatch) -> dict[str, sparse.csr_array]:
     """The words near each phrase, as hashed sets."""
-    reading, first = scene.reading, scene.phrases.first
-    words = one_hot((reading.folded % np.uint64(CONTEXT_SLOTS)).astype(np.int64), CONTEXT_SLOTS)
-    telling = reading.is_content & ~scene.in_subject
-    by_line = (one_hot(reading.line, reading.line[-1] + 1).T * (telling & reading.in_heading)) @ words
-    by_sentence = (one_hot(reading.sentence, reading.sentence[-1] + 1).T * telling) @ words
-    opening = reading.sentence_first[first] - 1
+    prose, first = batch.prose, batch.phrases.first
+    words = one_hot((prose.folded % np.uint64(CONTEXT_SLOTS)).astype(np.int64), CONTEXT_SLOTS)
+    telling = prose.is_content & ~batch.in_subject
+    by_line = (one_hot(prose.line, prose.line[-1] + 1).T * (telling & prose.in_heading)) @ words
+    by_sentence = (one_hot(prose.sentence, prose.sentence[-1] + 1).T * telling) @ words
+    opening = prose.sentence_first[first] - 1
     contexts = {
-        "heading_words": by_line.tocsr()[reading.heading[first]],
-        "sentence_words": by_sentence.tocsr()[reading.sentence[first]],
-        "words_before": span_matrix(np.maximum(first - 3, opening), first - 1, len(reading)) @ words,
+        "heading_words": by_line.tocsr()[prose.heading[first]],
+        "sentence_words": by_sentence.tocsr()[prose.sentence[first]],
+        "words_before": span_matrix(np.maximum(first - 3, opening), first - 1, len(prose)) @ words,
     }
     return {name: (counts > 0).astype(np.float32) for name, counts in contexts.items()}
 
 
-def _best_sibling(reading: Reading, phrases: Phrases, guesses: Array) -> Array:
+def _best_sibling(prose: Prose, phrases: Phrases, guesses: Array) -> Array:
     """The best guesses for the items before and after each phrase in an enumeration."""
-    items = np.flatnonzero(~reading.has_role("comma", "conjunction", "determiner"))
-    separators = np.cumsum(reading.has_role("comma", "conjunction"))
+    items = np.flatnonzero(~prose.has_role("comma", "conjunction", "determiner"))
+    separators = np.cumsum(prose.has_role("comma", "conjunction"))
     best = np.zeros_like(guesses)
     for own, other, step in ((phrases.first, phrases.last, -1), (phrases.last, phrases.first, 1)):
-        by_edge = np.zeros((len(reading), guesses.shape[1]), guesses.dtype)
+        by_edge = np.zeros((len(prose), guesses.shape[1]), guesses.dtype)
         np.maximum.at(by_edge, other, guesses)
         beside = items[np.searchsorted(items, own, "left" if step < 0 else "right") + min(step, 0)]
         best = np.maximum(best, by_edge[beside] * tall(separators[beside] != separators[own]))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gemsql.enrichment.tokens import PIECES, Array, Tokens, span_hashes, span_sums, stable_hash
+from gemsql.enrichment.text.tokens import PIECES, Array, TextTokens, span_hashes, span_sums, stable_hash
 
 SLOT_BITS = 17
 _MIX = np.uint64(0xD6E8FEB86659FD93)
@@ -37,7 +37,7 @@ def _bucket(counts: Array) -> Array:
 
 class Spans:
     def __init__(self, texts: Sequence[str], longest: int) -> None:
-        tokens = self.tokens = Tokens(texts, PIECES)
+        tokens = self.tokens = TextTokens(texts, PIECES)
         # A value may end in a sign, as 24" and C++ do, or start with one, as $5 does.
         closes = tokens.is_word | (tokens.map(lambda word: word in "\"'%+°″”") & tokens.glued)
         opens = tokens.is_word | (tokens.map(lambda word: word in "$€£¥") & np.roll(tokens.is_word & tokens.glued, -1))

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from gemsql.enrichment.english import FUNCTION_WORDS
-from gemsql.enrichment.tokens import Array, Tokens, remembered
+from gemsql.enrichment.text.english import FUNCTION_WORDS
+from gemsql.enrichment.text.tokens import Array, TextTokens, remembered
 
 HEADING_WORDS = 10
 _ROLE_OF = {word: role for role, words in FUNCTION_WORDS.items() for word in words.split()}
@@ -23,7 +23,7 @@ def role_of(word: str) -> str:
     return _ROLE_OF.get(word.lower().replace("’", "'"), "content" if word[0].isalnum() else "mark")
 
 
-class Reading(Tokens):
+class Prose(TextTokens):
     @cached_property
     def role(self) -> Array:
         return self.map(lambda word: ROLES.index(role_of(word)), np.int8)

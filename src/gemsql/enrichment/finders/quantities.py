@@ -14,13 +14,13 @@ import numpy as np
 import pyarrow as pa
 from scipy.special import expit
 
-from gemsql.enrichment import english
-from gemsql.enrichment.known import Known
-from gemsql.enrichment.layout import Column
-from gemsql.enrichment.passages import mentions
-from gemsql.enrichment.reading import Reading
-from gemsql.enrichment.tokens import Array, fold, same_stem, span_sums
-from gemsql.enrichment.vectors import chosen_model, encoder, unit
+from gemsql.enrichment.documents.passages import mentions
+from gemsql.enrichment.targets.columns import Column
+from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text import english
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import Array, fold, same_stem, span_sums
+from gemsql.pretrained.encoder import chosen_model, encoder, unit
 
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?\\.?" for name in (*english.MONTHS, "sept"))
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -139,27 +139,27 @@ class QuantityColumn:
         at = bisect(self._known, (size, ""))
         return min(self._known[max(at - 1, 0) : at + 1], key=lambda known: abs(known[0] - size), default=(0, None))[1]
 
-    def find(self, reading: Reading, stated: Sequence[Quantity]) -> Array:
+    def find(self, prose: Prose, stated: Sequence[Quantity]) -> Array:
         usable = [one for one in stated if _fits(one.value, self.column.type) and self._in_unit(one)]
         start, end = (np.array([one[side] for one in usable], np.int64) for side in (0, 1))
-        first, last = np.searchsorted(reading.end, start, "right"), np.searchsorted(reading.start, end) - 1
+        first, last = np.searchsorted(prose.end, start, "right"), np.searchsorted(prose.start, end) - 1
         has_unit = np.array([one.unit is not None and one.unit in self._units for one in usable], bool)
         plausible = np.array([self._is_plausible(one) for one in usable], bool)
         # Nothing can name a column that is called just "year" or "date".
-        cues = self._cues(reading, first, last) if self._words else 0.65
+        cues = self._cues(prose, first, last) if self._words else 0.65
         log_odds = -3.5 + 3.5 * cues + 3.2 * has_unit + np.where(plausible, 1.5, -0.2)
         return mentions(start, end, self.position, expit(log_odds))
 
-    def _cues(self, reading: Reading, first: Array, last: Array) -> Array:
+    def _cues(self, prose: Prose, first: Array, last: Array) -> Array:
         """Whether a word like the column's name is near, with no other candidate in between."""
-        vectors = unit(encoder(self._model).quick(reading.vocabulary))
-        likeness = np.clip(((vectors @ self._vectors.T).max(axis=1, initial=0) - 0.3) / 0.2, 0, 1)[reading.word]
-        opposed = reading.map(lambda word: any(same_stem(fold(word), rival) for rival in self._opposites))
-        cue = np.where(reading.map(self._is_named), 1, np.where(opposed, -1, likeness * reading.is_content))
-        opening = np.maximum.reduce([first - CUE_REACH, reading.sentence_first[first], np.r_[0, last + 1][:-1]])
+        vectors = unit(encoder(self._model).quick(prose.vocabulary))
+        likeness = np.clip(((vectors @ self._vectors.T).max(axis=1, initial=0) - 0.3) / 0.2, 0, 1)[prose.word]
+        opposed = prose.map(lambda word: any(same_stem(fold(word), rival) for rival in self._opposites))
+        cue = np.where(prose.map(self._is_named), 1, np.where(opposed, -1, likeness * prose.is_content))
+        opening = np.maximum.reduce([first - CUE_REACH, prose.sentence_first[first], np.r_[0, last + 1][:-1]])
         before = span_sums(cue, np.minimum(opening, first), first)
         # "250 employees", but not the next label of "weight 3, height 4"
-        after = cue[last + 1] + cue[np.minimum(last + 2, len(cue) - 1)] * reading.is_content[last + 1]
+        after = cue[last + 1] + cue[np.minimum(last + 2, len(cue) - 1)] * prose.is_content[last + 1]
         return np.clip(np.where(before < 0, before, np.maximum(before, after)), -1, 1)
 
     def _is_named(self, word: str) -> bool:

@@ -1,0 +1,1 @@
+"""From documents to passages, each about one row."""

@@ -1,0 +1,1 @@
+"""From passages to mentions of values."""

@@ -1,0 +1,1 @@
+"""What to fill: the columns, and the values that each is known to hold."""

@@ -1,0 +1,1 @@
+"""Text as tokens and sentences, and what is known of each language."""
