@@ -6,25 +6,25 @@ encoder, and is kept for a bounded number of words and phrases while learning.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from gemsql.pretrained.hub import model_file
+from gemsql.pretrained.registry import PHRASE_ENCODER
 from gemsql.runtime.sessions import open_session
 
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MAX_PIECES = 32
 BATCH = 128
 
 
 def chosen_model() -> str:
-    return os.environ.get("GEMSQL_PHRASE_MODEL", DEFAULT_MODEL)
+    return PHRASE_ENCODER.source
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -61,7 +61,8 @@ class Encoder:
         rarity = np.interp(np.log(ranks + 1), np.log([size / 15, 2 * size]), [0, 1]).astype(np.float32)
         return np.asarray(counts @ self._pieces), rarity
 
-    def deep(self, texts: Sequence[str]) -> np.ndarray:
+    def deep(self, texts: Sequence[str], device: str) -> np.ndarray:
+        session = _session(self._path, device)
         ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts))]
         lengths = np.array([len(text) for text in ids])
         vectors = np.zeros((len(ids), self._pieces.shape[1]), np.float32)
@@ -70,8 +71,8 @@ class Encoder:
             for batch in np.split(alike, range(BATCH, len(alike), BATCH)):
                 pieces = np.array([ids[at] for at in batch], np.int64)
                 feed = {"input_ids": pieces, "attention_mask": np.ones_like(pieces), "token_type_ids": 0 * pieces}
-                inputs = {port.name: feed[port.name] for port in self._session.get_inputs()}
-                vectors[batch] = self._session.run(None, inputs)[0].mean(axis=1)
+                inputs = {port.name: feed[port.name] for port in session.get_inputs()}
+                vectors[batch] = session.run(None, inputs)[0].mean(axis=1)
         return unit(vectors)
 
     def common_words(self, count: int) -> list[str]:
@@ -86,10 +87,11 @@ class Encoder:
         pieces = np.fromiter(chain.from_iterable(ids), np.int64, edges[-1])
         return sparse.csr_array((np.ones(len(pieces), np.float32), pieces, edges), (len(ids), len(self._pieces)))
 
-    @cached_property
-    def _session(self) -> Any:
-        # A few thousand tokens in all: too little work to be worth a GPU or more threads.
-        return open_session(self._path, "cpu", threads=1)
+
+@cache
+def _session(path: Path, device: str) -> Any:
+    # A few thousand tokens in all: too little work to be worth more threads.
+    return open_session(path, device, threads=1)
 
 
 @cache

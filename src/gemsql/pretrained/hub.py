@@ -1,12 +1,15 @@
 """Files of a pretrained model, from a local folder or the Hugging Face hub."""
 
+from functools import cache
 from pathlib import Path
 
 from gemsql.errors import GemsqlError
+from gemsql.pretrained.registry import NETWORKS, Network
+from gemsql.runtime.progress import notice
 
 
 def model_file(model: str, filename: str) -> Path:
-    """The network is used only for a file that has never been downloaded."""
+    """A model of the registry comes at its pinned revision. Only a file that is not here yet is downloaded."""
     folder = Path(model).expanduser()
     if folder.is_dir():
         if not (folder / filename).is_file():
@@ -15,11 +18,23 @@ def model_file(model: str, filename: str) -> Path:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
+    network = NETWORKS.get(model)
+    revision = network.revision if network else None
     try:
-        cached = try_to_load_from_cache(model, filename)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, filename))
+        if isinstance(cached := try_to_load_from_cache(model, filename, revision=revision), str):
+            return Path(cached)
+        if network:
+            _announce(network)
+        return Path(hf_hub_download(model, filename, revision=revision))
     except Exception as error:  # The hub client raises its HTTP library's errors as well as its own.
+        stand_in = f"set {network.variable} to" if network and network.variable else "give"
         raise GemsqlError(
             f"Could not download {filename} of {model!r} ({type(error).__name__}). Check the name and the "
-            "network, or give the path of a local folder that holds the model."
+            f"network, or {stand_in} the path of a local folder that holds the model."
         ) from error
+
+
+@cache
+def _announce(network: Network) -> None:
+    stand_in = f" A folder in {network.variable} can stand in for it." if network.variable else ""
+    notice(f"Downloading {network.job}, {network.repository} ({network.megabytes} MB), once.{stand_in}")

@@ -36,7 +36,9 @@ def udfs(database: Database) -> list[Udf]:
     def open_job(query: Any, table: Any, documents: Any, options: Any) -> list[str]:
         name = uuid.uuid4().hex
         # Ctrl-C lands on the main thread, where it would leave the first job's imports half done for good.
-        jobs(query)[name] = Background(lambda: _Job(table, documents, options[0].as_py())).result()
+        jobs(query)[name] = Background(
+            lambda: _Job(table, documents, options[0].as_py() | {"device": database.device})
+        ).result()
         return [name]
 
     def admit(query: Any, name: Any, sizes: Any) -> list[bool]:

@@ -17,6 +17,7 @@ from gemsql.enrichment.text.denial import is_denied
 from gemsql.enrichment.text.sentences import Prose
 from gemsql.enrichment.text.tokens import Array, best_disjoint, text_keys
 from gemsql.pretrained.encoder import encoder
+from gemsql.runtime.sessions import check_device
 
 # A list is judged by all that it holds, and a single value by whether it is right.
 LIST_THRESHOLDS = (0.35, 0.25)  # with few known values, and with many
@@ -45,7 +46,7 @@ class DefaultFinder:
             values if column.is_text else replace(values, values=[])
             for column, values in zip(columns, known, strict=True)
         ]
-        self._scorer = PhraseScorer(columns, known_text, sample)
+        self._scorer = PhraseScorer(columns, known_text, sample, check_device(targets.options.device))
         for_lists = np.interp(self._scorer.lexicon.richness, [0, 1], LIST_THRESHOLDS)
         self._thresholds = np.where(self._is_list, for_lists, SCALAR_THRESHOLD)
         if targets.options.threshold is not None:

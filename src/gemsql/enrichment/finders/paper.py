@@ -33,7 +33,13 @@ _INSIDE_WORD = re.compile(r"(?<=\w-)\w|(?<=\w)-\w")
 
 @cache
 def pipeline(name: str) -> Any:
-    import spacy
+    try:
+        import spacy
+    except ImportError as error:
+        raise GemsqlError(
+            "method 'paper' needs spaCy, which comes with the extra [paper]. In gemsql's checkout, run: "
+            f'pip install ".[paper]" && python -m spacy download {DEFAULT_PIPELINE}'
+        ) from error
 
     fix = (
         f"Run: python -m spacy download {DEFAULT_PIPELINE}   "

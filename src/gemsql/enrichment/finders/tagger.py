@@ -102,12 +102,13 @@ class Tagger:
 
     def find(self, passages: Sequence[Passage], guesses: Array) -> Array:
         from gemsql.ml.hashed_logistic import log_odds
+        from gemsql.ml.logistic import linear
 
         spans = Spans([passage.text for passage in passages], self._longest)
         is_known = self._is_known(spans)
         scores = log_odds(self._weights, spans.slots(_column_sets(is_known)))
         at, column, features = self._contenders(spans, scores, is_known, guesses)
-        probability = expit(_with_columns(features, column, len(self._taught)) @ self._calibration)
+        probability = expit(linear(self._calibration, _with_columns(features, column, len(self._taught))))
         return mentions(spans.start[at], spans.end[at], self._taught[column], probability)
 
     def familiarity(self, prose: Prose) -> Array:
@@ -153,7 +154,6 @@ class Tagger:
         other_columns = np.maximum(np.bincount(at, np.exp(score))[at] - np.exp(score), 0)
         tokens = spans.tokens
         features = [
-            np.ones(len(at)),
             score,
             np.minimum(score, 0),
             best_mention[value] - score,
@@ -188,15 +188,10 @@ def _with_columns(features: Array, column: Array, width: int) -> Array:
 
 
 def _calibrate(features: Array, labels: Array, trust: Array, column: Array, width: int) -> Array:
-    """Logistic regression by Newton's method, drawn towards weights that suit a table with few examples."""
+    """Logistic regression, drawn towards weights that suit a table with few examples."""
+    from gemsql.ml.logistic import fit_logistic
+
     inputs = _with_columns(features, column, width)
-    prior = np.zeros(inputs.shape[1])
-    prior[[1, 5, 8]] = 0.6, -0.5, 0.6
-    weights = prior.copy()
-    for _ in range(30):
-        p = expit(inputs @ weights)
-        gradient = inputs.T @ (trust * (p - labels)) + 2 * (weights - prior)
-        # The bound on the curvature keeps early steps from overshooting.
-        curvature = (inputs.T * (trust * np.maximum(p * (1 - p), 0.02))) @ inputs + 2 * np.eye(len(weights))
-        weights -= np.linalg.solve(curvature, gradient)
-    return weights
+    prior = np.zeros(inputs.shape[1] + 1)
+    prior[[0, 4, 7]] = 0.6, -0.5, 0.6
+    return fit_logistic(inputs, labels.astype(float), trust, prior, stiffness=2)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -14,7 +15,7 @@ DEEP_WORDS = 400  # of the sample's, for the encoder's network to read
 
 
 class ColumnWords:
-    def __init__(self, labels: Sequence[str], sample: Prose, encoder: Encoder) -> None:
+    def __init__(self, labels: Sequence[str], sample: Prose, encoder: Encoder, device: str) -> None:
         """`labels` are the columns' names, as words."""
         self.label_vectors = embed_labels(encoder.quick, labels)
         # "diagnosed" names the column "diagnosis", whatever the encoder makes of it.
@@ -23,7 +24,8 @@ class ColumnWords:
             for word in map(fold, label.split()):
                 self._stems.setdefault(word[:STEM], []).append((column, word, len(label.split()) ** -0.5))
         at = most_frequent(sample.folded, sample.is_content * (1 + 20 * sample.in_heading), DEEP_WORDS)
-        similarity = encoder.deep(sample.strings(at, at)) @ embed_labels(encoder.deep, labels).T
+        deep = partial(encoder.deep, device=device)
+        similarity = deep(sample.strings(at, at)) @ embed_labels(deep, labels).T
         self._deep_cues = Lookup(sample.folded[at], _cue_strength(similarity, 0.4))
 
     def strengths(self, prose: Prose, word_vectors: Array) -> Array:

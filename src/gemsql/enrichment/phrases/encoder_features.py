@@ -1,5 +1,7 @@
 """What the encoder's network, which is slow, makes of a sample's most telling phrases."""
 
+from functools import partial
+
 import numpy as np
 from scipy.special import expit
 
@@ -16,9 +18,9 @@ DEEP_VALUES = 200
 _NOT_VALUES = (*english.VERBS[::8], *english.QUALIFIERS[::4], *english.ABSTRACT_NOUNS[::3])
 
 
-def read_deeply(sample: PhraseBatch, lexicon: Lexicon, encoder: Encoder) -> Lookup:
+def read_deeply(sample: PhraseBatch, lexicon: Lexicon, encoder: Encoder, device: str) -> Lookup:
     """By a phrase's key: its likeness to each column's nearest value, mean value and name, and the mean's margin."""
-    prose, phrases, deep = sample.prose, sample.phrases, encoder.deep
+    prose, phrases, deep = sample.prose, sample.phrases, partial(encoder.deep, device=device)
     labels = embed_labels(deep, lexicon.labels)
     keys = prose.keys(phrases.first, phrases.last)
     at = most_frequent(keys, expit(phrases.log_odds), DEEP_PHRASES)

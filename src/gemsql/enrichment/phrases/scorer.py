@@ -32,13 +32,15 @@ LEAST_SCORE = 0.01
 
 
 class PhraseScorer:
-    def __init__(self, columns: Sequence[Column], known: Sequence[Known], sample: Sequence[Passage]) -> None:
+    def __init__(
+        self, columns: Sequence[Column], known: Sequence[Known], sample: Sequence[Passage], device: str
+    ) -> None:
         self.model = chosen_model()  # by name, since an encoder cannot be pickled
         self.lexicon = Lexicon(columns, known, encoder(self.model))
         prose = Prose([passage.text for passage in sample])
-        self.cues = ColumnWords(self.lexicon.labels, prose, encoder(self.model))
+        self.cues = ColumnWords(self.lexicon.labels, prose, encoder(self.model), device)
         batch = self.batch(prose, sample)
-        self._deep = read_deeply(batch, self.lexicon, encoder(self.model))
+        self._deep = read_deeply(batch, self.lexicon, encoder(self.model), device)
         features = self.features(batch)
         self.contexts = Contexts(batch, features, self.probabilities(FIRST_GUESS, features))
 

@@ -27,6 +27,7 @@ class Options:
     threshold: float | None = None
     mode: str = "fill"
     method: str = "default"
+    device: str | None = None  # the connection's; by default GEMSQL_DEVICE, or else "auto"
 
 
 @dataclass(frozen=True)

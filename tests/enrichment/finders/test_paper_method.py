@@ -1,6 +1,7 @@
 """`method := 'paper'` on a tiny spaCy pipeline, with spaczz as the oracle."""
 
 import difflib
+import sys
 
 import duckdb
 import numpy as np
@@ -88,4 +89,11 @@ def test_a_noun_phrase_gives_its_best_subphrase_with_its_modifiers(nlp, monkeypa
 def test_without_a_spacy_model_the_error_gives_the_command(con, monkeypatch):
     monkeypatch.setenv("GEMSQL_SPACY_MODEL", "no_such_model")
     with pytest.raises(duckdb.Error, match="python -m spacy download en_core_web_md"):
+        con.execute("FROM thor_enrich('illnesses', 'articles', method := 'paper')")
+
+
+def test_without_spacy_the_error_names_the_extra(con, monkeypatch):
+    monkeypatch.setenv("GEMSQL_SPACY_MODEL", "never_loaded")
+    monkeypatch.setitem(sys.modules, "spacy", None)
+    with pytest.raises(duckdb.Error, match=r"extra \[paper\]"):
         con.execute("FROM thor_enrich('illnesses', 'articles', method := 'paper')")

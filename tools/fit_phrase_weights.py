@@ -1,6 +1,6 @@
-"""Refits gemsql/enrichment/weights.py. Run it after changing a feature of the default method.
+"""Refits src/gemsql/enrichment/phrases/weights.json. Run it after changing a feature of the phrase scorer.
 
-    python tests/enrichment/fit_weights.py --data DIR
+    python tools/fit_phrase_weights.py --data DIR
 
 It reads the answers of disease-train, products-computers and small_tasks.toml, and of no other task. Each is used
 in several forms (few known values, few documents, no headings, subjects that the text never names), so that no
@@ -8,6 +8,7 @@ coefficient leans on one of those being present.
 """
 
 import argparse
+import json
 import random
 import re
 from dataclasses import dataclass, replace
@@ -32,12 +33,6 @@ from gemsql.enrichment.targets.known_values import known_values
 from gemsql.enrichment.text.sentences import Prose
 from gemsql.pretrained.encoder import chosen_model, encoder, unit
 
-HEADER = '''"""The default method's coefficients, written by tests/enrichment/fit_weights.py, which names the data.
-
-Each pair weighs one named feature, for tables with few known values and with many.
-REVIEW has a weight for each of its network's units instead. None belongs to a column, a word or a domain.
-"""
-'''
 SENTENCE = re.compile(r"\w.{9,}?(?:\.(?=\s)|$)", re.M)
 PENALTY = 1e-4
 DIFFERENCE_PENALTY = 4e-4
@@ -110,8 +105,8 @@ def cases(data):
 
 
 def read(one, passages):
-    meaning = PhraseScorer(one.columns, one.known, passages)
-    return meaning, meaning.batch(Prose([passage.text for passage in passages]), passages)
+    scorer = PhraseScorer(one.columns, one.known, passages, "cpu")
+    return scorer, scorer.batch(Prose([passage.text for passage in passages]), passages)
 
 
 def true_spans(one, prose):
@@ -192,12 +187,12 @@ def fit(examples, signed=None):
     return {name: tuple(pair.tolist()) for name, pair in zip(names, pairs, strict=True) if abs(pair).max() > 0.03}
 
 
-def review_examples(meaning, batch, features, labels, weight):
-    scores = meaning.probabilities(weights.COLUMN, features)
-    at, column = open_cases(scores, meaning.lexicon)
+def review_examples(scorer, batch, features, labels, weight):
+    scores = scorer.probabilities(weights.COLUMN, features)
+    at, column = open_cases(scores, scorer.lexicon)
     # Here a phrase is right or wrong as a cell's value: touching an answer earns nothing.
     right = labels[at, column] > 0.35
-    richness = np.full(len(at), meaning.lexicon.richness)
+    richness = np.full(len(at), scorer.lexicon.richness)
     return review_inputs(batch, features, scores, at, column), right, richness * weight / len(labels), richness
 
 
@@ -254,15 +249,15 @@ def topic_examples(one, everything):
         (foreign, 0, 1),
         (short_foreign, 0, 0.3),
     ):
-        meaning, batch = read(one, passages)
-        features = meaning.features(batch)
-        guesses = meaning.probabilities(weights.FIRST_GUESS, features)
-        features = topic_features(batch, features, guesses, meaning.lexicon, meaning.cues.label_vectors)
+        scorer, batch = read(one, passages)
+        features = scorer.features(batch)
+        guesses = scorer.probabilities(weights.FIRST_GUESS, features)
+        features = topic_features(batch, features, guesses, scorer.lexicon, scorer.cues.label_vectors)
         yield (
             {name: values[:, None] for name, values in features.items()},
             np.full((len(passages), 1), label),
             share * one.weight**0.5,
-            meaning.lexicon.richness,
+            scorer.lexicon.richness,
         )
 
 
@@ -276,12 +271,12 @@ def refit(everything):
     replace_weights(weights.FIRST_GUESS, {"kind": (1, 1)})
     first, final, scenes = [], [], []
     for one in everything:
-        meaning, batch = read(one, one.passages)
-        first.append((meaning.features(batch), column_labels(one, batch), one.weight, meaning.lexicon.richness))
-        scenes.append((meaning, batch))
+        scorer, batch = read(one, one.passages)
+        first.append((scorer.features(batch), column_labels(one, batch), one.weight, scorer.lexicon.richness))
+        scenes.append((scorer, batch))
     replace_weights(weights.FIRST_GUESS, fit(first))
-    for (meaning, batch), (features, *rest) in zip(scenes, first, strict=True):
-        guesses = meaning.probabilities(weights.FIRST_GUESS, features)
+    for (scorer, batch), (features, *rest) in zip(scenes, first, strict=True):
+        guesses = scorer.probabilities(weights.FIRST_GUESS, features)
         final.append((features | Contexts(batch, features, guesses).features(batch, features, guesses), *rest))
     replace_weights(weights.COLUMN, fit(final))
     reviews = [review_examples(*seen, *example[:3]) for seen, example in zip(scenes, final, strict=True)]
@@ -292,11 +287,9 @@ def refit(everything):
 
 
 def save():
-    text = HEADER
-    for name in ("PHRASE", "FIRST_GUESS", "COLUMN", "TOPIC", "REVIEW"):
-        lines = "".join(f'    "{feature}": {weight},\n' for feature, weight in getattr(weights, name).items())
-        text += f"\n{name} = {{\n{lines}}}\n"
-    Path(weights.__file__).write_text(f"{text}\nREVIEW_OUTPUT = {weights.REVIEW_OUTPUT}\n")
+    """A line for each feature, so that a refit reads well as a diff."""
+    text = json.dumps(weights.ALL, indent=1)
+    weights.FILE.write_text(re.sub(r"\[[^]]*\]", lambda row: json.dumps(json.loads(row[0])), text) + "\n")
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from enrichment.small_tasks import small_tasks
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from small_tasks import small_tasks
 
 from gemsql.enrichment import Options, fill, learn
 

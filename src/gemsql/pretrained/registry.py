@@ -1,0 +1,35 @@
+"""Every pretrained network that gemsql downloads, at the revision that it was measured with."""
+
+import os
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Network:
+    job: str
+    repository: str
+    revision: str
+    megabytes: int
+    variable: str | None = None  # names a folder that stands in; a backbone's is named in the recipe instead
+
+    @property
+    def source(self) -> str:
+        """What `model_file` takes: the user's stand-in, or else the name on the hub."""
+        return (self.variable and os.environ.get(self.variable)) or self.repository
+
+
+PHRASE_ENCODER = Network(
+    "the sentence encoder",
+    "Xenova/all-MiniLM-L6-v2",
+    "751bff37182d3f1213fa05d7196b954e230abad9",
+    24,
+    "GEMSQL_PHRASE_MODEL",
+)
+SMALL_BACKBONE = Network(
+    "PromptEM's backbone", "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 91
+)
+LARGE_BACKBONE = Network(
+    "PromptEM's backbone", "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 500
+)
+
+NETWORKS = {network.repository: network for network in (PHRASE_ENCODER, SMALL_BACKBONE, LARGE_BACKBONE)}
