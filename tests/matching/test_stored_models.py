@@ -185,3 +185,11 @@ def test_register_works_twice_on_a_read_only_database_and_writes_nothing(tmp_pat
         assert retrain(con).folder == str(tmp_path / "gem_models" / "shops")
         assert set(con.execute(JOIN).fetchall()) == truth
     assert (tmp_path / "shop.duckdb").read_bytes() == before
+
+
+def test_a_model_reads_the_features_that_it_lists(con, store):
+    manifest, files = stores.read_model(store, "shops")
+    description = {key: value for key, value in manifest.items() if key not in ("checksum", "files")}
+    assert {"word.cosine", "link0.edit"} < set(description["features"])
+    stores.write_model(store, "shops", description | {"features": [*description["features"], "word.aura"]}, files)
+    fails(con, SCORES, "reads word.aura, which this gemsql lacks")

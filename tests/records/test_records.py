@@ -12,7 +12,7 @@ from rapidfuzz.distance import Indel
 
 import gemsql
 from gemsql.errors import GemsqlError
-from gemsql.matching.compare.features import OF_LINK, Comparison, compare
+from gemsql.matching.compare.features import Comparison, compare
 from gemsql.matching.search.encoded import encode
 from gemsql.records.leaves import rows_of
 from gemsql.records.records import build_records
@@ -80,7 +80,7 @@ def test_edit_similarity_agrees_with_rapidfuzz(a, b):
     encoded, zero = encode(records_of([a, b])), np.zeros(1, np.int64)
     comparison = Comparison(zero, zero, np.zeros((1, 4), np.int64))
     features = compare(comparison, encoded, encoded, zero, zero + 1)
-    assert features[0, comparison.first_link + OF_LINK.index("edit")] == pytest.approx(
+    assert features[0, comparison.names.index("link0.edit")] == pytest.approx(
         Indel.normalized_similarity(a, b)
     )
 

@@ -49,6 +49,7 @@ def save_model(store: Path, model: Model) -> Path:
         "month_first": cascade.layout.month_first,
         "records": cascade.frequencies.records,
         "comparison": [part.tolist() for part in cascade.comparison[:3]],
+        "features": cascade.comparison.names,
         "gate": cascade.gate._asdict(),
         "lean": cascade.lean.tolist(),
         "calibration": cascade.calibration,
@@ -81,6 +82,9 @@ def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device:
         tables["weights"],
         Comparison(fields_a, fields_b, links.reshape(-1, LINK_WIDTH), tables["telling"]),
     )
+    comparison = comparison._replace(reads=tuple(manifest.get("features", comparison.computed)))
+    if unknown := set(comparison.names).difference(comparison.computed):
+        raise GemsqlError(f"The model {name!r} reads {min(unknown)}, which this gemsql lacks. Upgrade gemsql.")
     _check_bounds(layout, comparison, weights)
     forests = {role: Forest(files[role]) if role in files else None for role in ("evidence.onnx", "rivals.onnx")}
     prompt = table = None

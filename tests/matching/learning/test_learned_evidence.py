@@ -7,7 +7,7 @@ import pyarrow as pa
 import shops
 
 import gemsql
-from gemsql.matching.compare.features import OF_RECORDS, RECORD_FEATURES, compare
+from gemsql.matching.compare.features import compare
 from gemsql.matching.compare.field_links import align
 from gemsql.matching.compare.missing_words import learn_telling
 from gemsql.matching.learning.columns import learn_corpus
@@ -22,7 +22,7 @@ def paired(left, right):
 
 def feature(name, corpus, comparison, a, b):
     features = compare(comparison, corpus.encoded, corpus.encoded, a, b)
-    return features[:, RECORD_FEATURES - len(OF_RECORDS) + OF_RECORDS.index(name)]
+    return features[:, comparison.names.index(name)]
 
 
 def test_a_word_that_matches_always_share_is_more_telling_than_one_that_they_drop():

@@ -1,5 +1,7 @@
 """The evidence about a pair of records, as numbers. Each row depends on that pair alone."""
 
+from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,11 +10,13 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from gemsql.matching.search.encoded import Encoded
 from gemsql.matching.search.tokens import (
     CODE,
+    KIND_NAMES,
     KINDS,
     PAIR,
     REPEAT,
     WEIGHT_STEPS,
     WORD,
+    Tokens,
     find_slot,
     shift_for,
     table_size,
@@ -29,7 +33,6 @@ OF_RECORDS = ("distance", "telling_only_a", "most_telling_only_a", "telling_only
 OF_FIELD = ("present", "found")
 # Of two fields that hold the same thing.
 OF_LINK = ("present", "cosine", "covers", "shared", "equal", "edit", "closeness", "ratio")
-RECORD_FEATURES = KINDS * len(OF_KIND) + len(OF_RECORDS)
 _PER_KIND, _PER_FIELD, _PER_LINK = len(OF_KIND), len(OF_FIELD), len(OF_LINK)
 _DISTANCE = KINDS * _PER_KIND
 # Brings weights near 1.
@@ -42,35 +45,75 @@ _DIGITS = 6
 
 
 class Comparison(NamedTuple):
-    """What is compared: each side's fields and their links. `telling` comes from `learn_telling`, or is empty."""
+    """What is compared: each side's fields and their links. `telling` comes from `learn_telling`, or is empty.
+
+    `reads` is a stored model's list of features, which stays the same when more of them exist.
+    """
 
     fields_a: np.ndarray
     fields_b: np.ndarray
     links: np.ndarray
     telling: np.ndarray = np.empty(0, np.uint8)
+    reads: tuple[str, ...] | None = None
 
     @property
-    def first_link(self) -> int:
-        return RECORD_FEATURES + _PER_FIELD * (len(self.fields_a) + len(self.fields_b))
+    def names(self) -> tuple[str, ...]:
+        """Of the columns that `compare` gives, such as `word.cosine`, `a3.found` and `link0.edit`."""
+        return self.reads or self.computed
+
+    @property
+    def computed(self) -> tuple[str, ...]:
+        return _names(tuple(self.fields_a.tolist()), tuple(self.fields_b.tolist()), len(self.links))
 
     @property
     def width(self) -> int:
-        return self.first_link + _PER_LINK * len(self.links)
+        return len(self.names)
+
+    def columns(self, names: Iterable[str]) -> list[int]:
+        places = {name: place for place, name in enumerate(self.names)}
+        return [places[name] for name in names]
+
+
+class _Side(NamedTuple):
+    """One side's arrays, in a form that compiled code takes."""
+
+    tokens: Tokens
+    weights: np.ndarray
+    text: np.ndarray
+    starts: np.ndarray
+    ends: np.ndarray
+    fields: np.ndarray
+
+
+@lru_cache(64)
+def _names(fields_a: tuple[int, ...], fields_b: tuple[int, ...], links: int) -> tuple[str, ...]:
+    """In the order in which `_compare` writes them. A stored model that lists no features reads exactly these."""
+    fields = [f"a{field}" for field in fields_a] + [f"b{field}" for field in fields_b]
+    return (
+        *(f"{kind}.{name}" for kind in KIND_NAMES for name in OF_KIND),
+        *OF_RECORDS,
+        *(f"{field}.{name}" for field in fields for name in OF_FIELD),
+        *(f"link{link}.{name}" for link in range(links) for name in OF_LINK),
+    )
 
 
 def compare(comparison: Comparison, a: Encoded, b: Encoded, rows_a: np.ndarray, rows_b: np.ndarray) -> np.ndarray:
-    """Fastest when equal `rows_a` stand together."""
-    features = np.zeros((len(rows_a), comparison.width), np.float32)
-    sides = [(*e.tokens, e.weights, e.records.text, e.records.starts, e.records.ends) for e in (a, b)]
-    given = *sides[0], *sides[1], *comparison, shift_for(len(comparison.telling))
+    """A row of `comparison.names` for each pair. Fastest when equal `rows_a` stand together."""
+    everything = comparison._replace(reads=None)
+    features = np.zeros((len(rows_a), everything.width), np.float32)
+    sides = [
+        _Side(own.tokens, own.weights, own.records.text, own.records.starts, own.records.ends, fields)
+        for own, fields in ((a, comparison.fields_a), (b, comparison.fields_b))
+    ]
+    given = *sides, comparison.links, comparison.telling, shift_for(len(comparison.telling))
     in_chunks(lambda s: _compare(*given, rows_a[s], rows_b[s], features[s]), len(rows_a), 4096)
-    return features
+    return features if comparison.names == everything.names else features[:, everything.columns(comparison.names)]
 
 
 def link_features(comparison: Comparison, encoded: Encoded, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:
     """Each of `OF_LINK`, by pair and link."""
-    features = compare(comparison, encoded, encoded, a, b)[:, comparison.first_link :]
-    return {name: features[:, place :: len(OF_LINK)] for place, name in enumerate(OF_LINK)}
+    features, links = compare(comparison, encoded, encoded, a, b), range(len(comparison.links))
+    return {name: features[:, comparison.columns(f"link{link}.{name}" for link in links)] for name in OF_LINK}
 
 
 def score_pairs(
@@ -87,13 +130,11 @@ def score_pairs(
 
 @kernel
 def _compare(
-    offsets_a: np.ndarray, ids_a: np.ndarray, tags_a: np.ndarray, weights_a: np.ndarray,
-    text_a: np.ndarray, starts_a: np.ndarray, ends_a: np.ndarray,
-    offsets_b: np.ndarray, ids_b: np.ndarray, tags_b: np.ndarray, weights_b: np.ndarray,
-    text_b: np.ndarray, starts_b: np.ndarray, ends_b: np.ndarray,
-    fields_a: np.ndarray, fields_b: np.ndarray, links: np.ndarray, telling: np.ndarray, shift: int,
+    side_a: _Side, side_b: _Side, links: np.ndarray, telling: np.ndarray, shift: int,
     rows_a: np.ndarray, rows_b: np.ndarray, features: np.ndarray,
 ) -> None:  # fmt: skip
+    (offsets_a, ids_a, tags_a), weights_a, text_a, starts_a, ends_a, fields_a = side_a
+    (offsets_b, ids_b, tags_b), weights_b, text_b, starts_b, ends_b, fields_b = side_b
     width, longest = starts_a.shape[1], 0
     for a in rows_a:
         longest = max(longest, offsets_a[a + 1] - offsets_a[a])

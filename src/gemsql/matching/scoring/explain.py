@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from gemsql.matching.compare.features import OF_FIELD, OF_LINK, RECORD_FEATURES, compare
+from gemsql.matching.compare.features import Comparison, compare
 from gemsql.matching.scoring.cascade import STAGES, Cascade
 from gemsql.records.records import Records
 
@@ -22,9 +22,10 @@ def explain(
     # The evidence is quick to ask again and again; PromptEM is asked only where there is nothing else.
     judge = cascade if cascade.evidence is None else replace(cascade, prompt=None)
     whole = judge.ungated_logits(*prepared, a, b)[0]
-    features = compare(cascade.comparison, prepared[0].encoded, prepared[1].encoded, a, b)
+    comparison = cascade.comparison._replace(reads=None)
+    features = compare(comparison, prepared[0].encoded, prepared[1].encoded, a, b)
 
-    groups = _groups(cascade)
+    groups = _groups(comparison)
     contributions = np.empty((len(groups), len(a)))
     for place, (field_a, field_b, _) in enumerate(groups):
         # The reading order stays, or its change would count as the field's doing.
@@ -54,16 +55,10 @@ def explain(
     return scores, pa.array(STAGES).take(stages), pa.ListArray.from_arrays(offsets, entries.filter(is_filled))
 
 
-def _groups(cascade: Cascade) -> list[tuple[int, int, int]]:
+def _groups(comparison: Comparison) -> list[tuple[int, int, int]]:
     """Linked fields, then those that stand alone (-1 on the other side), each with its similarity's feature."""
-    comparison = cascade.comparison
-    groups = [
-        (int(a), int(b), comparison.first_link + link * len(OF_LINK) + OF_LINK.index("cosine"))
-        for link, (a, b, *_) in enumerate(comparison.links)
-    ]
-    fields = [(0, field) for field in comparison.fields_a] + [(1, field) for field in comparison.fields_b]
-    for place, (side, field) in enumerate(fields):
-        if field not in comparison.links[:, side]:
-            column = RECORD_FEATURES + place * len(OF_FIELD) + OF_FIELD.index("found")
-            groups.append((-1, int(field), column) if side else (int(field), -1, column))
-    return groups
+    groups = [(int(a), int(b), f"link{link}.cosine") for link, (a, b, *_) in enumerate(comparison.links)]
+    groups += [(int(a), -1, f"a{a}.found") for a in comparison.fields_a if a not in comparison.links[:, 0]]
+    groups += [(-1, int(b), f"b{b}.found") for b in comparison.fields_b if b not in comparison.links[:, 1]]
+    columns = comparison.columns(name for *_, name in groups)
+    return [(a, b, column) for (a, b, _), column in zip(groups, columns, strict=True)]

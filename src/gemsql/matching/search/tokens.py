@@ -11,7 +11,8 @@ from gemsql.values.characters import DOT, MINUS, SPACE, is_digit, is_letter
 
 # The two low bits of a token's id. A code is a word with a digit in it; a pair is two words in a row.
 GRAM, WORD, CODE, PAIR = range(4)
-KINDS = 4
+KIND_NAMES = ("gram", "word", "code", "pair")
+KINDS = len(KIND_NAMES)
 # A token's tag is its field, plus this bit when an earlier field of the record has the same token.
 REPEAT = 64
 # A weight is the inverse document frequency in these steps. Whole numbers add up the same in any order.
