@@ -4,29 +4,40 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 
 from gemsql.runtime.background import checkpoint
+from gemsql.runtime.kernel_cache import KernelCache
 
-Result = TypeVar("Result")
 _WORKER = "gemsql-chunk"
 
-# Kernels release the GIL and use our own threads: Numba's thread pool is not safe to enter from DuckDB's threads.
-kernel: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, nogil=True, error_model="numpy")
-inlined: Callable[[Callable[..., Any]], Any] = numba.njit(cache=True, inline="always", error_model="numpy")
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Kernels release the GIL and use our own threads: Numba's pool is not safe to enter from DuckDB's threads."""
+    return _compiled(function, nogil=True)
+
+
+def inlined(function: Callable[..., Any]) -> Any:
+    return _compiled(function, inline="always")
+
+
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+    compiled = numba.njit(function, error_model="numpy", **options)
+    compiled._cache = KernelCache(compiled)
+    return compiled
 
 
 def cores() -> int:
     """Spark and job schedulers say a process's share in OMP_NUM_THREADS."""
     if (share := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
         return max(int(share), 1)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
-def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
+def in_chunks[Result](work: Callable[[slice], Result], total: int, size: int) -> list[Result]:
     """`work` on consecutive slices of `range(total)`; at least one, so that results keep their shape.
 
     Work that is already one chunk of many stays on its thread.
@@ -43,7 +54,7 @@ def in_chunks(work: Callable[[slice], Result], total: int, size: int) -> list[Re
         pool.shutdown(cancel_futures=True)
 
 
-def on_each(work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
+def on_each[Result](work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:
     return in_chunks(lambda one: work(items[one.start]), len(items), 1) if len(items) else []
 
 
