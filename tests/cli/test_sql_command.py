@@ -1,3 +1,4 @@
+import csv
 import json
 import os
 import signal
@@ -86,10 +87,25 @@ def test_a_query_that_fails_late_leaves_the_old_file(cli):
     assert (set(Path().iterdir()), Path("labels.csv").read_bytes()) == before
 
 
-def test_for_spreadsheet_keeps_formulas_text(cli):
-    query = """SELECT '=1+1' AS "@a", -1 AS n, 'a=b' AS t"""
-    assert cli("sql", query, "--for-spreadsheet").stdout == "'@a,n,t\n'=1+1,-1,a=b\n"
-    assert cli("sql", query).stdout == "@a,n,t\n=1+1,-1,a=b\n"
+def test_csv_keeps_formulas_text_unless_exact(cli):
+    query = """SELECT '=1+1' AS "@a", -1 AS n, 'a=b' AS t, NULL::TEXT AS e, '=A1'::BLOB AS b FROM range(2)"""
+    for flags in ([], ["--for-spreadsheet"]):
+        result = cli("sql", query, *flags)
+        assert result.stdout == "'@a,n,t,e,b\n" + "'=1+1,-1,a=b,,'=A1\n" * 2
+        assert "before 5 cells" in result.stderr
+    result = cli("sql", query, "--exact")
+    assert (result.stdout, result.stderr) == ("@a,n,t,e,b\n" + "=1+1,-1,a=b,,=A1\n" * 2, "")
+    assert json.loads(cli("sql", query, "--format", "json").stdout)[0]["@a"] == "=1+1"
+
+
+def test_only_text_that_would_run_is_guarded(cli):
+    kept = ["-5", "+3.5", "-1,234.50", "-1e-3", "-$5", "-10%", "+44 (0)20 7946-0958", "+1 555 010 0199 x12", "-", "--"]
+    guarded = ["=1", "+1+1", "-A1", "@SUM(A1)", "+SUM(1)", "-2+3+A1", "\t=1", "-1\n=A1", "- a list's item"]
+    values = ", ".join(f"$${text}$$" for text in kept + guarded)
+    result = cli("sql", f"SELECT unnest([{values}]) AS text", "-o", "out.csv")
+    with open("out.csv", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == kept + ["'" + text for text in guarded]
+    assert f"before {len(guarded)} cells" in result.stderr
 
 
 def test_the_prompt_outlives_errors_and_waits_for_the_semicolon(monkeypatch, capfd):

@@ -13,7 +13,7 @@ from gemsql.cli.statements import final_semicolon
 EXITS = (".quit", ".exit", "quit", "exit")
 
 
-def run_prompt(con: duckdb.DuckDBPyConnection, form: str) -> None:
+def run_prompt(con: duckdb.DuckDBPyConnection, form: str, for_spreadsheet: bool = True) -> None:
     """A failure or Ctrl-C ends the statement, not the prompt."""
     # Gives input() history and line editing. Windows has no such module.
     with suppress(ImportError):
@@ -25,7 +25,7 @@ def run_prompt(con: duckdb.DuckDBPyConnection, form: str) -> None:
             try:
                 if (script := _read_statement()) is None:
                     return
-                print_results(con, script, form)
+                print_results(con, script, form, for_spreadsheet)
             except Exception as error:
                 report_failure(error)
         except KeyboardInterrupt as error:

@@ -1,6 +1,5 @@
 """Runs statements, and prints or writes their rows."""
 
-import re
 import shutil
 import sys
 import tempfile
@@ -10,10 +9,10 @@ import click
 from duckdb import DuckDBPyConnection, DuckDBPyRelation, Statement, StatementType
 
 from gemsql.cli.destination import written_whole
+from gemsql.cli.formulas import guarded_columns, report_guarded
 from gemsql.cli.statements import final_semicolon
 from gemsql.errors import GemsqlError
-from gemsql.inputs.keys import FORMULA_START
-from gemsql.inputs.names import identifier, literal
+from gemsql.inputs.names import literal
 
 SHOWN_ROWS = 40
 COPY_OPTIONS = {
@@ -25,7 +24,7 @@ COPY_OPTIONS = {
 
 
 def print_results(
-    con: DuckDBPyConnection, script: str, form: str = "table", for_spreadsheet: bool = False, rows: int = SHOWN_ROWS
+    con: DuckDBPyConnection, script: str, form: str = "table", for_spreadsheet: bool = True, rows: int = SHOWN_ROWS
 ) -> None:
     """Only a table is cut short."""
     for statement in con.extract_statements(script):
@@ -69,20 +68,11 @@ def _run(con: DuckDBPyConnection, statement: Statement) -> DuckDBPyRelation | No
 
 def _copy(con: DuckDBPyConnection, result: DuckDBPyRelation, path: Path, form: str, for_spreadsheet: bool) -> int:
     con.register("_gem_result", result)
-    columns = _as_cells(con.table("_gem_result")) if for_spreadsheet else "*"
+    is_guarded = for_spreadsheet and form == "csv"
+    columns = guarded_columns(con, con.table("_gem_result")) if is_guarded else "*"
     copied = con.execute(f"COPY (SELECT {columns} FROM _gem_result) TO {literal(str(path))} ({COPY_OPTIONS[form]})")
     count = int(copied.fetchall()[0][0])
+    if is_guarded:
+        report_guarded(con, con.table("_gem_result").columns)
     con.unregister("_gem_result")
     return count
-
-
-def _as_cells(result: DuckDBPyRelation) -> str:
-    """The columns, with an apostrophe before any text or header that a spreadsheet would run."""
-    formula, guarded = f"^({FORMULA_START})", r"'\1"
-    cells = []
-    for name, kind in zip(result.columns, result.types, strict=True):
-        value = identifier(name)
-        if kind.id in ("varchar", "enum", "union", "variant"):
-            value = f"regexp_replace({value}::VARCHAR, {literal(formula)}, {literal(guarded)})"
-        cells.append(f"{value} AS {identifier(re.sub(formula, guarded, name))}")
-    return ", ".join(cells)

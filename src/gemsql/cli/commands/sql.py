@@ -23,7 +23,11 @@ FILE_FORMATS = ("csv", "json", "jsonl", "parquet")
     type=click.Choice(["table", *FILE_FORMATS]),
     help="[default: --output's ending; else table on a terminal, and csv when piped]",
 )
-@click.option("--for-spreadsheet", is_flag=True, help="In CSV, put ' before text that would run as a formula.")
+@click.option(
+    "--for-spreadsheet/--exact",
+    default=None,
+    help="In CSV, put ' before text that would run as a formula (the default), or write it exactly.",
+)
 @options.db_option
 @options.models_option
 @options.device_option
@@ -32,7 +36,7 @@ def sql(
     output: Path | None,
     force: bool,
     form: str | None,
-    for_spreadsheet: bool,
+    for_spreadsheet: bool | None,
     db: Path | None,
     models: Path | None,
     device: str | None,
@@ -49,11 +53,12 @@ def sql(
     from gemsql.cli.prompt import run_prompt
     from gemsql.cli.results import print_results, write_result
 
-    form = _chosen_format(form, output, for_spreadsheet)
+    form = _chosen_format(form, output, for_spreadsheet is True)
+    for_spreadsheet = for_spreadsheet is not False
     if query is None and sys.stdin.isatty():
         if output is not None:
             raise click.UsageError("--output needs a query.")
-        run_prompt(options.open_database(db, models, device, writable=True), form)
+        run_prompt(options.open_database(db, models, device, writable=True), form, for_spreadsheet)
         return
     file = Path(query) if query and query.lower().endswith(".sql") and _names_file(query) else None
     script = query if query is not None and file is None else _read_script(file)
