@@ -1,21 +1,16 @@
 """An evaluation as one HTML page, with no script and nothing to fetch."""
 
-from __future__ import annotations
-
 from html import escape
 from importlib import resources
 from string import Template
-from typing import TYPE_CHECKING
 
 from gemsql.evaluation.charts import score_histogram, threshold_chart
 from gemsql.evaluation.differences import Cell, side_by_side
+from gemsql.evaluation.findings import Estimate, Findings, Mistake
 from gemsql.evaluation.printable import printable
 
-if TYPE_CHECKING:
-    from gemsql.evaluation.measures import Estimate, Evaluation, Mistake
 
-
-def render_page(result: Evaluation) -> str:
+def render_page(result: Findings) -> str:
     figures = [_estimate(name, share) for name, share in result.estimates.items()]
     figures.append(_figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
     return Template(resources.files("gemsql.evaluation").joinpath("page.html").read_text("utf-8")).substitute(
