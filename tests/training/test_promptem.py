@@ -197,3 +197,8 @@ def test_cuda_is_never_quietly_replaced_by_the_cpu(con, store, recipe, monkeypat
         open_session(read_model(store, "m")[1]["prompt.onnx"], "cuda")
     with pytest.raises(gemsql.GemsqlError, match="Unknown device 'tpu'"):
         gemsql.register(con, device="tpu")
+
+
+def test_a_backbone_with_no_fused_attention_trains(con, recipe):
+    train(con, recipe("mpnet", evidence=False, student_epochs=1, self_training=False))
+    assert len({score for _, _, score in con.execute(SCORES).fetchall()}) > 1

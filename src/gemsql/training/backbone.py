@@ -32,7 +32,7 @@ class Backbone:
         """A fresh masked language model, and whether its head came trained."""
         folder = model_file(self.name, "model.safetensors").parent
         model, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-            folder, output_loading_info=True, use_safetensors=True, attn_implementation="sdpa"
+            folder, output_loading_info=True, use_safetensors=True
         )
         return model.float(), not loading["missing_keys"]
 

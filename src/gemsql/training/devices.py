@@ -1,5 +1,8 @@
 """The device and precision that training runs on."""
 
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+
 import torch
 
 from gemsql.errors import GemsqlError
@@ -24,3 +27,30 @@ def mixed_precision(device: torch.device) -> torch.autocast:
     else:
         is_native = torch.cpu._is_avx512_bf16_supported()
     return torch.autocast(device.type, torch.bfloat16, enabled=is_native)
+
+
+@contextmanager
+def full_precision(device: torch.device) -> Iterator[None]:
+    """float32 throughout, as the exported model has. A GPU would otherwise round an LSTM's products to TF32."""
+    backends = torch.backends.cuda.matmul, torch.backends.cudnn.rnn, torch.backends.cudnn.conv
+    before = [backend.fp32_precision for backend in backends]
+    try:
+        for backend in backends:
+            backend.fp32_precision = "ieee"
+        with torch.autocast(device.type, enabled=False):
+            yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
+
+
+def own_random_state(device: torch.device) -> AbstractContextManager[None]:
+    """Gives the caller's random state back afterwards. Left to choose, torch would start every GPU to save theirs."""
+    return torch.random.fork_rng([torch.cuda.current_device()] if device.type == "cuda" else [], device_type="cuda")
+
+
+def seed_device(device: torch.device, seed: int) -> None:
+    """`torch.manual_seed` would also reseed the GPUs that training does not use."""
+    torch.default_generator.manual_seed(seed)
+    if device.type == "cuda":
+        torch.cuda.manual_seed(seed)

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import torch
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.learning.supervised import Labels
@@ -12,7 +11,7 @@ from gemsql.matching.scoring.prompt_input import build_sequences
 from gemsql.matching.scoring.prompt_stage import PromptStage
 from gemsql.ml.logistic import fit_logistic, logit, sigmoid
 from gemsql.training.backbone import open_backbone
-from gemsql.training.devices import training_device
+from gemsql.training.devices import own_random_state, training_device
 from gemsql.training.evidence import Evidence, fitting_weights
 from gemsql.training.export import export_prompt_model
 from gemsql.training.export_check import check_export
@@ -61,7 +60,7 @@ def add_prompt_stage(
     known, guessed, tested, validation = map(everything.take, groups)
     cascade, best = evidence.cascade, None
     pairs = cascade.joined(evidence.prepared, evidence.prepared, a, b)
-    with torch.random.fork_rng():
+    with own_random_state(training_device(device)):
         for variant in recipe.variants():
             backbone = open_backbone(variant.backbone)
             template = make_template(backbone, variant)

@@ -51,7 +51,7 @@ class Recipe:
     train_embeddings: bool
     search: dict[str, list[Any]]
 
-    def variants(self) -> list["Recipe"]:
+    def variants(self) -> list[Recipe]:
         combinations = itertools.product(*self.search.values())
         return [replace(self, **dict(zip(self.search, values, strict=True))) for values in combinations]
 

@@ -12,7 +12,7 @@ from gemsql.ml.logistic import sigmoid
 from gemsql.ml.metrics import counts_at
 from gemsql.runtime.progress import progress
 from gemsql.training.backbone import Backbone
-from gemsql.training.devices import mixed_precision
+from gemsql.training.devices import full_precision, mixed_precision, seed_device
 from gemsql.training.prompt_model import PromptModel
 from gemsql.training.recipe import Recipe
 
@@ -31,10 +31,10 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, chosen: np.ndarray) -> "Examples":
+    def take(self, chosen: np.ndarray) -> Examples:
         return Examples(self.rows[chosen], self.targets[chosen])
 
-    def plus(self, other: "Examples") -> "Examples":
+    def plus(self, other: Examples) -> Examples:
         return Examples(np.append(self.rows, other.rows), np.append(self.targets, other.targets))
 
 
@@ -42,7 +42,7 @@ class Trainer:
     def __init__(self, backbone: Backbone, recipe: Recipe, sequences: Sequences, device: torch.device, seed: int):
         self._backbone, self._recipe, self._sequences, self._device = backbone, recipe, sequences, device
         self._random = np.random.default_rng(seed)
-        torch.manual_seed(seed)
+        seed_device(device, seed)
 
     def self_train(self, labelled: Examples, unlabelled: Examples, valid: Examples) -> PromptModel:
         """`unlabelled` carries the evidence teacher's guesses. `valid`, which may be empty, picks the best epoch."""
@@ -68,7 +68,7 @@ class Trainer:
         logits, order = np.empty(len(rows)), np.argsort(self._sequences.lengths[rows], kind="stable")
         with (
             torch.no_grad(),
-            torch.autocast(self._device.type, enabled=False) if exact else mixed_precision(self._device),
+            full_precision(self._device) if exact else mixed_precision(self._device),
         ):
             for start in range(0, len(rows), PREDICT_BATCH):
                 batch = order[start : start + PREDICT_BATCH]
