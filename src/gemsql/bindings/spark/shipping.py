@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
-from pyspark import SparkFiles
 
 from gemsql.enrichment import Extractor
 from gemsql.pretrained.encoder import ENCODER_FILES, chosen_model
@@ -26,6 +25,9 @@ class Parcel:
         self._checksum = hashlib.sha256(b"".join(self._files.values())).hexdigest()
 
     def unpack(self) -> Extractor:
+        # Only executors are sure to have it: a Spark Connect client does not.
+        from pyspark import SparkFiles
+
         # Spark deletes this folder when the application ends.
         folder = Path(SparkFiles.getRootDirectory(), f"gemsql-{self._checksum[:16]}")
         with FileLock(folder.with_suffix(".lock")):
