@@ -1,5 +1,7 @@
-PYTHON ?= python3
+VERSION := $(shell cat .python-version)
+PYTHON ?= python$(VERSION)
 VENV ?= .venv
+INTERPRETER = $(VENV)/bin/python$(VERSION)
 INSTALL = $(VENV)/bin/pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: demo test lint
@@ -13,21 +15,28 @@ test: $(VENV)/.test
 lint: $(VENV)/.test $(VENV)/.lint
 	$(VENV)/lint/bin/ruff check .
 	$(VENV)/lint/bin/ruff format --check .
+	PYTHONPATH=src $(VENV)/lint/bin/lint-imports --no-cache
 	$(VENV)/lint/bin/mypy --python-executable $(VENV)/bin/python
 
-$(VENV)/bin/pip:
+$(INTERPRETER):
+	@$(PYTHON) -c 'import sys; sys.exit(not sys.version.startswith("$(VERSION)."))' 2>/dev/null || { \
+		echo "gemsql needs Python $(VERSION), the newest that onnxruntime is built for, and '$(PYTHON)' is missing or another version."; \
+		echo "Get it with 'uv python install $(VERSION)', 'pyenv install $(VERSION)', 'brew install python@$(VERSION)' or from python.org."; \
+		echo "If it has another name here, give that: make PYTHON=/path/to/python"; \
+		exit 1; } >&2
+	@test ! -f $(VENV)/pyvenv.cfg || { echo "$(VENV) was made by another Python. Delete it, and run make again." >&2; exit 1; }
 	$(PYTHON) -m venv $(VENV)
 
-$(VENV)/.train: pyproject.toml constraints.txt | $(VENV)/bin/pip
+$(VENV)/.train: pyproject.toml constraints.txt | $(INTERPRETER)
 	$(INSTALL) ".[train]"
 	touch $@
 
-$(VENV)/.test: pyproject.toml constraints.txt | $(VENV)/bin/pip
-	$(INSTALL) ".[train,dbt,spark,dev]"
+$(VENV)/.test: pyproject.toml constraints.txt | $(INTERPRETER)
+	$(INSTALL) ".[train,paper,dbt,spark,dev]"
 	touch $@ $(VENV)/.train
 
 # mypy and dbt need different versions of pathspec, so the linters have an environment of their own.
-$(VENV)/.lint: constraints.txt | $(VENV)/bin/pip
-	$(PYTHON) -m venv $(VENV)/lint
-	$(VENV)/lint/bin/pip install --quiet --constraint constraints.txt mypy ruff
+$(VENV)/.lint: constraints.txt | $(INTERPRETER)
+	$(INTERPRETER) -m venv $(VENV)/lint
+	$(VENV)/lint/bin/pip install --quiet --constraint constraints.txt import-linter mypy ruff
 	touch $@

@@ -51,7 +51,7 @@ def _copies(people: dict[str, np.ndarray], who: np.ndarray, rng: np.random.Gener
         values = values[who]
         wrong = np.flatnonzero(rng.random(len(who)) < TYPO_RATE)
         draws = rng.integers(0, 3, len(wrong)), rng.random(len(wrong)), rng.integers(0, 260, len(wrong))
-        values[wrong] = list(map(_typo, values[wrong], *draws))
+        values[wrong] = list(map(_typo, values[wrong], *draws, strict=True))
         columns[name] = pa.array(values, pa.string(), mask=rng.random(len(who)) < GAP_RATE)
     return pa.table(columns).sort_by("id")
 

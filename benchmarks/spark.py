@@ -39,7 +39,10 @@ def write_tables(rows):
     truth = {name: rng.choice(values, rows) for name, values in VALUES.items()}
     gaps = {name: pa.array(values, mask=rng.random(rows) < 0.5) for name, values in truth.items()}
     pq.write_table(pa.table({"item": items, **gaps}), "items.parquet")
-    pq.write_table(pa.table({"item": items, "text": list(map(SHEET.format, items, *truth.values()))}), "sheets.parquet")
+    pq.write_table(
+        pa.table({"item": items, "text": list(map(SHEET.format, items, *truth.values(), strict=True))}),
+        "sheets.parquet",
+    )
 
 
 def timed(run):

@@ -80,9 +80,7 @@ def test_edit_similarity_agrees_with_rapidfuzz(a, b):
     encoded, zero = encode(records_of([a, b])), np.zeros(1, np.int64)
     comparison = Comparison(zero, zero, np.zeros((1, 4), np.int64))
     features = compare(comparison, encoded, encoded, zero, zero + 1)
-    assert features[0, comparison.names.index("link0.edit")] == pytest.approx(
-        Indel.normalized_similarity(a, b)
-    )
+    assert features[0, comparison.names.index("link0.edit")] == pytest.approx(Indel.normalized_similarity(a, b))
 
 
 @pytest.mark.parametrize(

@@ -25,10 +25,10 @@ class LabelledRows:
     def __len__(self) -> int:
         return len(self.left)
 
-    def take(self, chosen: np.ndarray | slice) -> "LabelledRows":
+    def take(self, chosen: np.ndarray | slice) -> LabelledRows:
         return LabelledRows(self.left[chosen], self.right[chosen], self.is_match[chosen])
 
-    def plus(self, left: int, right: int, is_match: bool) -> "LabelledRows":
+    def plus(self, left: int, right: int, is_match: bool) -> LabelledRows:
         return LabelledRows(
             np.append(self.left, left), np.append(self.right, right), np.append(self.is_match, is_match)
         )

@@ -47,7 +47,7 @@ class _Side:
     boxes: np.ndarray = field(default_factory=lambda: np.empty((0, 3, DIMENSIONS)))
 
     def find(self, keys: list[bytes]) -> np.ndarray:
-        return np.fromiter(map(self.numbers.get, keys, [-1] * len(keys)), np.int64, len(keys))
+        return np.fromiter(map(self.numbers.get, keys, [-1] * len(keys), strict=True), np.int64, len(keys))
 
     def add(self, prepared: Prepared) -> None:
         """Segments merge as they double, so each row is indexed a logarithmic number of times."""

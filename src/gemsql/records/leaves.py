@@ -46,7 +46,7 @@ class Rows:
             has_value[leaf.rows] = True
         return int(has_value.sum())
 
-    def without(self, prefixes: Collection[Path]) -> "Rows":
+    def without(self, prefixes: Collection[Path]) -> Rows:
         return replace(self, leaves=[leaf for leaf in self.leaves if not is_under(folded(leaf.path), prefixes)])
 
 

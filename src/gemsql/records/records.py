@@ -36,10 +36,10 @@ class Records:
     def sizes(self) -> np.ndarray:
         return np.asarray(np.einsum("ij->i", self.ends) - np.einsum("ij->i", self.starts))
 
-    def take(self, rows: np.ndarray | slice) -> "Records":
+    def take(self, rows: np.ndarray | slice) -> Records:
         return Records(self.text, self.starts[rows], self.ends[rows])
 
-    def compact(self) -> "Records":
+    def compact(self) -> Records:
         """A copy that holds only these records' text."""
         lengths = (self.ends - self.starts).ravel()
         ends = np.cumsum(lengths)
@@ -57,7 +57,7 @@ class Records:
         values = pa.LargeStringArray.from_buffers(len(rows), offsets, pa.py_buffer(cells.text))
         return values.take(pa.array(np.arange(len(rows)), mask=cells.starts == cells.ends))
 
-    def blanked(self, field: int) -> "Records":
+    def blanked(self, field: int) -> Records:
         return Records(self.text, self.starts, np.where(np.arange(self.width) == field, self.starts, self.ends))
 
     def preview(self, row: int) -> str:
@@ -70,7 +70,7 @@ class Records:
         return np.asarray(size_class << np.uint64(57) | np.concatenate(parts) >> np.uint64(7))
 
     @staticmethod
-    def concatenate(parts: Sequence["Records"]) -> "Records":
+    def concatenate(parts: Sequence[Records]) -> Records:
         shifts = np.cumsum([0] + [len(part.text) for part in parts[:-1]])
         return Records(
             np.concatenate([part.text for part in parts]),

@@ -72,7 +72,7 @@ def _join(database: Database, left: Column, right: Column, given: dict[str, Any]
     threshold, cardinality = checked_threshold(given["threshold"]), (given["cardinality"] or "auto").lower()
     if cardinality not in CARDINALITIES:
         raise GemsqlError(f"Unknown cardinality {given['cardinality']!r}. Use one of: {', '.join(CARDINALITIES)}.")
-    numbers, hashes, values = zip(*map(_read, (left, right), given["tables"]), strict=True)
+    numbers, hashes, values = zip(*map(_read, (left, right), given["tables"], strict=True), strict=True)
     tables = without_named(on_each(rows_of, values), [None, None], given["ignore"])
     model, swapped = None, False
     if given["model"] is not None:

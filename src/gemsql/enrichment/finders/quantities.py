@@ -77,7 +77,7 @@ def typed_text(text: str, column: Column) -> str:
 def parse_known(text: str, column: Column) -> Decimal | date | None:
     try:
         return date.fromisoformat(text) if pa.types.is_date(column.type) else Decimal(text)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         return None
 
 

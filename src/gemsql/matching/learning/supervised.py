@@ -37,7 +37,7 @@ class Labels:
     def __len__(self) -> int:
         return len(self.a)
 
-    def take(self, chosen: np.ndarray) -> "Labels":
+    def take(self, chosen: np.ndarray) -> Labels:
         return Labels(self.a[chosen], self.b[chosen], self.is_match[chosen])
 
 

@@ -44,7 +44,7 @@ class Prepared:
         return len(self.encoded)
 
     @staticmethod
-    def concatenate(parts: Sequence["Prepared"]) -> "Prepared":
+    def concatenate(parts: Sequence[Prepared]) -> Prepared:
         if len(parts) == 1:
             return parts[0]
         return Prepared(

@@ -44,7 +44,7 @@ class Sequences(NamedTuple):
     lengths: np.ndarray
     read: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Sequences":
+    def take(self, rows: np.ndarray) -> Sequences:
         """Cut to the longest of `rows`."""
         width = int(self.padded_lengths(rows).max(initial=0))
         return Sequences(*(part[rows, :width] if part.ndim == 2 else part[rows] for part in self))

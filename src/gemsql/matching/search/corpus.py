@@ -33,7 +33,7 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.encoded)
 
-    def deepened(self) -> "Corpus":
+    def deepened(self) -> Corpus:
         """With more candidates for each record, for a model that has labels."""
         return replace(self, is_deep=True)
 

@@ -39,11 +39,11 @@ class Encoded:
         needed = WEIGHT_STEPS * np.log(max(self.frequencies.records / VAGUE_RECORDS, 1))
         return np.asarray(_lighter_than(self.tokens.offsets, self.tokens.ids, self.weights, needed))
 
-    def reweighed(self, frequencies: Frequencies) -> "Encoded":
+    def reweighed(self, frequencies: Frequencies) -> Encoded:
         return replace(self, weights=weigh(self.tokens, frequencies), frequencies=frequencies)
 
     @staticmethod
-    def concatenate(parts: Sequence["Encoded"]) -> "Encoded":
+    def concatenate(parts: Sequence[Encoded]) -> Encoded:
         return Encoded(
             Records.concatenate([part.records for part in parts]),
             concatenate_tokens([part.tokens for part in parts]),
