@@ -91,7 +91,7 @@ def sequences_of(recipe, left, right, background=()):
     built = build_sequences(
         backbone.tokenizer, template, [("a",)], encode(records).frequencies, records, first, first + 1
     )
-    return built, " ".join(map(backbone.tokenizer.id_to_token, built.ids[0, : built.lengths[0]])).replace(" ##", "")
+    return built, " ".join(map(backbone.tokenizer.piece_of, built.ids[0, : built.lengths[0]])).replace(" ##", "")
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from scipy import sparse
 
 from gemsql.pretrained.hub import model_file
 from gemsql.pretrained.registry import PHRASE_ENCODER
+from gemsql.pretrained.subwords import Subwords
 from gemsql.runtime.sessions import open_session
 
 MAX_PIECES = 32
@@ -37,11 +38,8 @@ ENCODER_FILES = TOKENIZER_FILE, NETWORK_FILE = "tokenizer.json", "onnx/model_qua
 class Encoder:
     def __init__(self, model: str) -> None:
         import onnx
-        from tokenizers import Tokenizer
 
-        self._tokenizer = Tokenizer.from_file(str(model_file(model, TOKENIZER_FILE)))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_PIECES)
+        self._tokenizer = Subwords(model_file(model, TOKENIZER_FILE).read_text("utf-8"), MAX_PIECES)
         self._path = model_file(model, NETWORK_FILE)
         tables = (weights for weights in onnx.load(self._path).graph.initializer if len(weights.dims) == 2)
         pieces = onnx.numpy_helper.to_array(max(tables, key=lambda weights: weights.dims[0])).astype(np.float32)
@@ -63,7 +61,7 @@ class Encoder:
 
     def deep(self, texts: Sequence[str], device: str) -> np.ndarray:
         session = _session(self._path, device)
-        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts))]
+        ids = self._tokenizer.ids(texts, framed=True)
         lengths = np.array([len(text) for text in ids])
         vectors = np.zeros((len(ids), self._pieces.shape[1]), np.float32)
         for length in np.unique(lengths):
@@ -78,11 +76,11 @@ class Encoder:
     def common_words(self, count: int) -> list[str]:
         """Words about everything, evenly spaced over the frequent part of the vocabulary."""
         size = len(self._pieces)
-        words = map(self._tokenizer.id_to_token, np.linspace(size // 15, size * 2 // 5, count, dtype=int).tolist())
+        words = map(self._tokenizer.piece_of, np.linspace(size // 15, size * 2 // 5, count, dtype=int).tolist())
         return [word for word in words if word and word.isalpha()]
 
     def _piece_counts(self, texts: Sequence[str]) -> sparse.csr_array:
-        ids = [text.ids for text in self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)]
+        ids = self._tokenizer.ids(texts)
         edges = np.cumsum([0, *map(len, ids)])
         pieces = np.fromiter(chain.from_iterable(ids), np.int64, edges[-1])
         return sparse.csr_array((np.ones(len(pieces), np.float32), pieces, edges), (len(ids), len(self._pieces)))

@@ -7,8 +7,8 @@ from typing import Any
 import transformers
 
 from gemsql.errors import GemsqlError
-from gemsql.matching.scoring.prompt_stage import load_tokenizer
 from gemsql.pretrained.hub import model_file
+from gemsql.pretrained.subwords import Subwords
 
 _SPECIAL_TOKENS = {
     "start": ("[CLS]", "<s>"),
@@ -22,11 +22,11 @@ _SPECIAL_TOKENS = {
 class Backbone:
     name: str
     tokenizer_json: str
-    tokenizer: Any
+    tokenizer: Subwords
     special: dict[str, int]
 
     def ids(self, text: str) -> list[int]:
-        return list(self.tokenizer.encode(" " + text, add_special_tokens=False).ids)
+        return self.tokenizer.ids([" " + text])[0]
 
     def load(self) -> tuple[Any, bool]:
         """A fresh masked language model, and whether its head came trained."""
@@ -48,9 +48,9 @@ def open_backbone(name: str) -> Backbone:
     transformers.logging.disable_progress_bar()
     _, tokenizer_file, _ = (model_file(name, file) for file in ("config.json", "tokenizer.json", "model.safetensors"))
     tokenizer_json = tokenizer_file.read_text("utf-8")
-    tokenizer, special = load_tokenizer(tokenizer_json), {}
+    tokenizer, special = Subwords(tokenizer_json, literal=True), {}
     for role, spellings in _SPECIAL_TOKENS.items():
-        ids = [found for found in map(tokenizer.token_to_id, spellings) if found is not None]
+        ids = [found for found in map(tokenizer.id_of, spellings) if found is not None]
         if not ids:
             raise GemsqlError(
                 f"The backbone {name!r} has no {spellings[0]} token. Use a BERT or RoBERTa style encoder."

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from gemsql.matching.search.encoded import encode
 from gemsql.matching.search.tokens import GRAM, MAX_WEIGHT, Frequencies
+from gemsql.pretrained.subwords import Subwords
 from gemsql.records.leaves import Leaf, Path
 from gemsql.records.records import Records, build_records
 from gemsql.records.serialize import tagged
@@ -61,7 +62,7 @@ class Sequences(NamedTuple):
 
 
 def build_sequences(
-    tokenizer: Any,
+    tokenizer: Subwords,
     template: Template,
     fields: Sequence[Path],
     frequencies: Frequencies,
@@ -87,7 +88,7 @@ def build_sequences(
                     is_tag.append(tag)
         offsets.append(len(words))
 
-    pieces = [e.ids for e in tokenizer.encode_batch([" " + word for word in vocabulary], add_special_tokens=False)]
+    pieces = tokenizer.ids([" " + word for word in vocabulary])
     word_ids = np.array(words, np.int64)
     priority = _rarities(list(vocabulary), frequencies)[word_ids] * (1 + np.log(np.maximum(counts, 1)))
     return Sequences(

@@ -9,6 +9,7 @@ import numpy as np
 
 from gemsql.matching.scoring.prompt_input import Sequences, Template, build_sequences
 from gemsql.matching.search.tokens import Frequencies
+from gemsql.pretrained.subwords import Subwords
 from gemsql.records.leaves import Path
 from gemsql.records.records import Records
 from gemsql.runtime.kernels import on_each
@@ -31,8 +32,8 @@ class PromptStage:
         return open_session(self.onnx, self.device, threads=1)
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        return load_tokenizer(self.tokenizer_json)
+    def _tokenizer(self) -> Subwords:
+        return Subwords(self.tokenizer_json, literal=True)
 
     def logits(
         self, fields: Sequence[Path], frequencies: Frequencies, records: Records, a: np.ndarray, b: np.ndarray
@@ -55,14 +56,3 @@ class PromptStage:
 
         on_each(run_batch, batches)
         return logits
-
-
-def load_tokenizer(tokenizer_json: str) -> Any:
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_str(tokenizer_json)
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
-    # "<mask>" in a record is text.
-    tokenizer.encode_special_tokens = True
-    return tokenizer
