@@ -1,7 +1,5 @@
 """The arguments and options that several commands share, and the connection that they describe."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import reduce
 from pathlib import Path

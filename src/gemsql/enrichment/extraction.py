@@ -1,7 +1,5 @@
 """Phase 2: learn once from a table, then find values in any batch of documents."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice

@@ -1,7 +1,5 @@
 """Phase 3: findings becomes cells."""
 
-from __future__ import annotations
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc

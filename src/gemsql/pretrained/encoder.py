@@ -4,8 +4,6 @@
 encoder, and is kept for a bounded number of words and phrases while learning.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cache
 from itertools import chain

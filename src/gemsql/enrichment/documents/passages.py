@@ -1,7 +1,5 @@
 """What the phases hand to each other: passages of text, and the mentions found in them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Phase 1: documents become passages, each about one row of the table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import groupby
 

@@ -1,7 +1,5 @@
 """Which subject each sentence is about, for documents that do not say."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 

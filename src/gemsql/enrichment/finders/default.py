@@ -1,7 +1,5 @@
 """The default method: meaning for every text column, patterns for numbers and dates, and what filled rows teach."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -3,8 +3,6 @@
 One step is ours: the best subphrase is reported with its own modifiers, "enlarged spleen" and not "spleen".
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Numbers and dates: where a text states one that a column can hold exactly, in the column's unit."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect
 from collections import Counter

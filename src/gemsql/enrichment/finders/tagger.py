@@ -4,8 +4,6 @@ A linear model learns each column's shapes and surroundings. A second, small one
 was not trained on, with their rivals, and turns them into probabilities.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -13,9 +11,10 @@ import numpy as np
 from scipy.special import expit, logit
 
 from gemsql.enrichment.documents.passages import Passage, identities, mentions
-from gemsql.enrichment.finders.tagger_spans import SLOT_BITS, Spans, mix
+from gemsql.enrichment.finders.tagger_spans import SLOT_BITS, Spans
 from gemsql.enrichment.targets.columns import Column
 from gemsql.enrichment.targets.known_values import Known
+from gemsql.enrichment.text.hashes import mix
 from gemsql.enrichment.text.sentences import Prose
 from gemsql.enrichment.text.tokens import PIECES, Array, TextTokens, look_up, span_sums, text_keys
 

@@ -1,34 +1,14 @@
 """Every short span of a batch of passages, described by hashed features of its words, shape and surroundings."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 
 import numpy as np
 
+from gemsql.enrichment.text.hashes import mix, occurrences
 from gemsql.enrichment.text.tokens import PIECES, Array, TextTokens, span_hashes, span_sums, stable_hash
 
 SLOT_BITS = 17
-_MIX = np.uint64(0xD6E8FEB86659FD93)
-
-
-def mix(*parts: Array | int) -> Array:
-    """One hash of several."""
-    mixed = np.zeros(1, np.uint64)
-    for part in parts:
-        mixed = (mixed ^ (mixed >> np.uint64(29)) ^ np.asarray(part).astype(np.uint64)) * _MIX + np.uint64(1)
-    return mixed
-
-
-def occurrences(keys: Array) -> tuple[Array, Array]:
-    """How many equal keys come before each, and how many there are in all."""
-    order = np.argsort(keys, kind="stable")
-    starts = np.flatnonzero(np.r_[True, keys[order][1:] != keys[order][:-1]])
-    sizes = np.diff(np.r_[starts, len(keys)])
-    before, total = np.empty((2, len(keys)), np.int64)
-    before[order], total[order] = np.arange(len(keys)) - np.repeat(starts, sizes), np.repeat(sizes, sizes)
-    return before, total
 
 
 def _bucket(counts: Array) -> Array:

@@ -1,7 +1,5 @@
 """Candidate phrases: the spans that read like one whole value, found without a parser."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

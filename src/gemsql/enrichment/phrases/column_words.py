@@ -1,7 +1,5 @@
 """Words that name a column: "symptoms" or "signs" for the column `symptoms`."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

@@ -1,7 +1,5 @@
 """What the known values alone say about a span: whether it is one, is shaped like one, or means much the same."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -7,11 +7,11 @@ network can, and is cheap because it sees only the phrases and columns that the 
 import numpy as np
 from scipy.special import expit, logit
 
-from gemsql.enrichment.finders.tagger_spans import mix, occurrences
 from gemsql.enrichment.phrases.lexicon import Lexicon
 from gemsql.enrichment.phrases.phrase_batch import PhraseBatch
 from gemsql.enrichment.phrases.weighing import Features, tall
 from gemsql.enrichment.phrases.weights import REVIEW, REVIEW_OUTPUT
+from gemsql.enrichment.text.hashes import mix, occurrences
 from gemsql.enrichment.text.tokens import Array, span_sums
 
 LEAST_REVIEWED = 0.03

@@ -1,7 +1,5 @@
 """A batch of passages, read once for everything that judges its phrases."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

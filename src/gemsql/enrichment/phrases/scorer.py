@@ -4,8 +4,6 @@ A first guess comes from the known values and the columns' names. Over a sample 
 show which headings and neighbouring words go with which column, and the final guess uses that too.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

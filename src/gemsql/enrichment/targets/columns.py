@@ -1,7 +1,5 @@
 """The user's arguments, checked against the columns that the tables really have."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass

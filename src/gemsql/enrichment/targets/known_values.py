@@ -1,7 +1,5 @@
 """The values that each column is known to hold: the table's own, an enum's labels, and the seeds."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

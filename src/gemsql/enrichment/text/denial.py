@@ -1,7 +1,5 @@
 """Which characters a sentence denies: "does not cause fever", "sugar-free", "fever is not a symptom"."""
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Passages as the default method sees them: words with their grammatical roles, under their headings."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np

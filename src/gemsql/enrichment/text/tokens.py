@@ -1,7 +1,5 @@
 """Split a batch of texts into tokens, held as arrays, and give every span of them a key."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 import zlib
