@@ -33,7 +33,7 @@ def score_histogram(scores: np.ndarray, is_match: np.ndarray, threshold: float) 
     # Logarithmic, since the few pairs in the middle are the interesting ones. A single pair gets half a decade.
     decades = max(math.ceil(math.log10(max(bins.max() for bins in counts.values()))), 1)
 
-    def height(count: int) -> float:
+    def height(count: int | np.integer) -> float:
         return (math.log10(count) + 0.5) / (decades + 0.5)
 
     width = (RIGHT - LEFT) / BINS / 2 - 1

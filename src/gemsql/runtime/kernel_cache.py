@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.core import types
@@ -62,7 +62,7 @@ class _DiskCache(FunctionCache):
 def _described(kind: Any) -> Any:
     """An argument's type. Numba's name for a named tuple leaves out its fields."""
     if isinstance(kind, types.BaseTuple):
-        return [*_parts(getattr(kind, "instance_class", tuple), (), set()), *map(_described, kind)]
+        return [*_parts(getattr(kind, "instance_class", tuple), (), set()), *map(_described, cast(Any, kind))]
     return str(kind)
 
 

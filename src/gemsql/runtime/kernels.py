@@ -25,7 +25,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 
 
 def _compiled(function: Callable[..., Any], **options: Any) -> Any:
-    compiled = numba.njit(function, error_model="numpy", **options)
+    compiled: Any = numba.njit(function, error_model="numpy", **options)
     compiled._cache = KernelCache(compiled)
     return compiled
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 import torch
 
@@ -32,7 +33,8 @@ def mixed_precision(device: torch.device) -> torch.autocast:
 @contextmanager
 def full_precision(device: torch.device) -> Iterator[None]:
     """float32 throughout, as the exported model has. A GPU would otherwise round an LSTM's products to TF32."""
-    backends = torch.backends.cuda.matmul, torch.backends.cudnn.rnn, torch.backends.cudnn.conv
+    cudnn: Any = torch.backends.cudnn
+    backends: list[Any] = [torch.backends.cuda.matmul, cudnn.rnn, cudnn.conv]
     before = [backend.fp32_precision for backend in backends]
     try:
         for backend in backends:

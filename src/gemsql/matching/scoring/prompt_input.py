@@ -183,7 +183,7 @@ def _summarize(words: np.ndarray, ranks: np.ndarray, sizes: np.ndarray, room: in
             seen[words[place]] = True
         tags_start[place], tags_end[place] = start, end
     kept = np.zeros(len(words), np.bool_)
-    for place in np.argsort(-worth, kind="mergesort"):
+    for place in np.argsort(-worth, kind="mergesort"):  # type: ignore[assignment]
         cost = sizes[words[place]]
         for tag in range(tags_start[place], tags_end[place]):
             cost += sizes[words[tag]] * (not kept[tag])
