@@ -1,10 +1,10 @@
 """Entity matching and NULL filling inside DuckDB."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from gemsql.bindings.duckdb.connection import connect, register
 from gemsql.errors import GemsqlError
+from gemsql.runtime.imports import late
 
 if TYPE_CHECKING:
     from gemsql.api.evaluation import evaluate
@@ -28,7 +28,7 @@ _LATE = {
 def __getattr__(name: str) -> Any:
     if name not in _LATE:
         raise AttributeError(f"module 'gemsql' has no attribute {name!r}")
-    return getattr(import_module(_LATE[name]), name)
+    return late(_LATE[name], name)
 
 
 def __dir__() -> list[str]:

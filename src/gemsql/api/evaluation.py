@@ -9,9 +9,9 @@ from gemsql.api.task import read_task
 from gemsql.bindings.duckdb.connection import database_of
 from gemsql.errors import GemsqlError
 from gemsql.evaluation.measures import Evaluation, measure
-from gemsql.inputs.arguments import checked_threshold
 from gemsql.matching.model_choice import find_model, shape_of
 from gemsql.records.leaves import rows_of
+from gemsql.runtime.checks import checked_threshold
 
 
 def evaluate(

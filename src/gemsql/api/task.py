@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from duckdb import DuckDBPyConnection
 
 from gemsql.bindings.duckdb.connection import register
@@ -15,9 +14,8 @@ from gemsql.inputs.keys import Key
 from gemsql.inputs.labels import NO_ROWS, LabelledRows, read_labels
 from gemsql.inputs.tables import Table, read_table
 from gemsql.matching.learning.columns import learn_corpus, without_named
-from gemsql.matching.learning.supervised import Labels
+from gemsql.matching.learning.supervised import Labels, labels_of_rows
 from gemsql.matching.search.corpus import Corpus
-from gemsql.matching.search.pairs import pair_keys
 from gemsql.records.leaves import rows_of
 
 
@@ -49,12 +47,7 @@ class Task:
         return read_labels(read_table(self.con, labels, role, as_text=True), self.keys)
 
     def labelled_records(self, rows: LabelledRows) -> Labels:
-        """Blank rows teach nothing. Where rows of the same content have different labels, the commoner wins."""
-        a, b = self.corpus.pairs_of_rows(rows.left, rows.right)
-        usable = (a >= 0) & (b >= 0) & (a != b)
-        _, first, pair = np.unique(pair_keys(a[usable], b[usable]), return_index=True, return_inverse=True)
-        is_match = 2 * np.bincount(pair, rows.is_match[usable]) >= np.bincount(pair)
-        return Labels(a[usable][first], b[usable][first], is_match)
+        return labels_of_rows(self.corpus, rows.left, rows.right, rows.is_match)
 
     def shown_pair(self, left_row: int, right_row: int) -> tuple[Record, Record]:
         left, right = (

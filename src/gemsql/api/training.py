@@ -1,13 +1,13 @@
 """`gemsql.train`."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, count
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from duckdb import DuckDBPyConnection
 
 from gemsql.api.task import Task, read_task
 from gemsql.bindings.duckdb.connection import database_of
@@ -20,9 +20,6 @@ from gemsql.runtime.store import folder_of
 from gemsql.training.recipe import load_recipe
 from gemsql.training.report import Report
 from gemsql.training.train import check_ready, train_model
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 
 def train(

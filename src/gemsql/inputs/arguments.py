@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from gemsql.errors import GemsqlError
+from gemsql.inputs.arrow_types import plain
 
 
 def fields_of(struct: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
@@ -16,7 +17,11 @@ def fields_of(struct: pa.Array | pa.ChunkedArray) -> list[pa.Array]:
 
 def record_values(packed: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The value in `_gem_record(x)`, with the parts that Arrow cannot show taken from its JSON."""
-    value, spelled = fields_of(packed)
+    return with_spelled(*fields_of(plain(packed)))
+
+
+def with_spelled(value: pa.Array, spelled: pa.Array) -> pa.Array:
+    """`spelled` is `_gem_json(value)`."""
     if spelled.null_count == len(spelled):
         return value
     if _is_opaque(value.type, deep=False) or not pa.types.is_struct(value.type):
@@ -45,14 +50,6 @@ def constant(column: pa.Array, name: str) -> Any:
     if len(column.unique()) > 1:
         raise GemsqlError(f"{name} must be the same for every row. Write it as a literal or a parameter.")
     return column[0].as_py()
-
-
-def checked_threshold(threshold: float | None) -> float | None:
-    if threshold is not None and (isinstance(threshold, str) or not 0 < threshold <= 1):
-        raise GemsqlError(
-            f"threshold must be a number above 0, up to 1, not {threshold!r}. Leave it out for the default."
-        )
-    return threshold
 
 
 def distinct_rows(keys: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray]:

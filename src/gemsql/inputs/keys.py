@@ -13,7 +13,7 @@ from gemsql.inputs.tables import Table
 # What a spreadsheet takes for the start of a formula. An apostrophe before it keeps the cell text.
 FORMULA_START = r"[=+\-@\t\r]"
 _UUID = r"^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
-_NAME_IT = "Name its key column with left_key and right_key (--left-key, --right-key)."
+_NAME_IT = "Name its key column with key, or with left_key and right_key (--left-key, --right-key)."
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,26 @@ class Key:
         self._check_unique(keys, rows.drop_null().to_numpy())
         return rows
 
-    def check_names_every_row(self) -> None:
-        if missing := self.text.null_count:
+    def check_filled(self, as_text: bool = False) -> None:
+        """As text, an empty key is missing too."""
+        if missing := (self.text if as_text else self.values).null_count:
             raise GemsqlError(
-                f"{self.table.title} has no {self.name} in {missing:,} of its rows, so labels could not name them. "
+                f"{self.table.title} has no {self.name} in {missing:,} of its rows: it is NULL or empty. "
                 "Fill it in, or name another key column."
             )
+
+    def check_unshared(self, clusters: np.ndarray) -> None:
+        """A cluster is named by its smallest key, so a shared key would merge clusters."""
+        rows = pa.table({"key": self.values, "cluster": clusters})
+        spread = rows.group_by("key").aggregate([("cluster", "min"), ("cluster", "max")])
+        if len(shared := spread["key"].filter(pc.not_equal(spread["cluster_min"], spread["cluster_max"]))):
+            raise GemsqlError(
+                f"{self.table.title} has {self.name} = {shared[0]} on rows that are not duplicates. "
+                "Give every row its own key, name another key column, or leave the column out."
+            )
+
+    def check_names_every_row(self) -> None:
+        self.check_filled(as_text=True)
         self._check_unique(self._comparable(self.text), np.arange(len(self.text)))
 
     def _check_unique(self, keys: pa.Array, rows: np.ndarray) -> None:
@@ -69,6 +83,8 @@ def as_text(column: pa.Array) -> pa.Array:
         # pandas turns whole numbers into floats, and Arrow writes large ones with an exponent.
         whole = column.cast(pa.int64(), safe=False).cast(pa.string())
         column = pc.if_else(pc.equal(pc.floor(column), column), whole, column.cast(pa.string()))
+    if pa.types.is_binary(column.type):
+        column = pa.array([value and value.hex() for value in column.to_pylist()], pa.string())
     text = pc.utf8_trim_whitespace(column.cast(pa.string()))
     return pc.if_else(pc.equal(text, ""), None, text)
 

@@ -15,6 +15,7 @@ from gemsql.matching.scoring.table_model import among_rivals, with_copies
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.ml.logistic import sigmoid
 from gemsql.records.leaves import Rows
+from gemsql.runtime.checks import checked_choice
 from gemsql.runtime.kernels import kernel
 
 # Whether a left row, and a right row, has at most one partner.
@@ -36,9 +37,27 @@ def join_tables(
     tie_breaks: Sequence[np.ndarray],
     model: Model | None = None,
     threshold: float | None = None,
-    exclusive: tuple[bool, bool] | None = None,
+    cardinality: str = "auto",
+    swapped: bool = False,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Left rows, right rows and scores. `tie_breaks` orders rows of the same content when only one may match."""
+    """Left rows, right rows and scores. `tie_breaks` orders rows of the same content when only one may match.
+
+    With `swapped`, the left table is the model's right side.
+    """
+    exclusive = CARDINALITIES[checked_choice("cardinality", cardinality.lower(), CARDINALITIES)]
+    if not swapped:
+        return _join(tables, tie_breaks, model, threshold, exclusive)
+    right, left, scores = _join(tables[::-1], tie_breaks[::-1], model, threshold, exclusive and exclusive[::-1])
+    return left, right, scores
+
+
+def _join(
+    tables: Sequence[Rows],
+    tie_breaks: Sequence[np.ndarray],
+    model: Model | None,
+    threshold: float | None,
+    exclusive: tuple[bool, bool] | None,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     corpus, alone, logits = _score(tables, model, exclusive)
     if exclusive is None:
         logits = with_copies(corpus, alone, logits)
@@ -59,11 +78,17 @@ def join_tables(
     return rows[left], rows[right] - tables[0].count, scores[kept[pair]]
 
 
-def dedupe_table(rows: Rows, model: Model | None = None, threshold: float | None = None) -> np.ndarray:
-    """A cluster number for each row, or -1 for a row that says too little to be anyone's duplicate."""
+def dedupe_table(
+    rows: Rows, tie_breaks: np.ndarray, model: Model | None = None, threshold: float | None = None
+) -> np.ndarray:
+    """A cluster number for each row, from 1, which the rows' order cannot change."""
     corpus, _, logits = _score([rows], model, None)
     labels = cluster(*corpus.candidates, sigmoid(logits), len(corpus), threshold or DEDUPE_THRESHOLD)
-    return np.asarray(np.append(np.where(corpus.encoded.vague, -1, labels), -1)[corpus.record_of[0]])
+    labels = np.append(np.where(corpus.encoded.vague, -1, labels), -1)[corpus.record_of[0]]
+    # Rows that say too little to be anyone's duplicate are numbered after the clusters, by their content.
+    alone = np.flatnonzero(labels < 0)
+    labels[alone[np.argsort(tie_breaks[alone])]] = labels.max(initial=0) + 1 + np.arange(len(alone))
+    return np.asarray(np.unique(labels, return_inverse=True)[1] + 1)
 
 
 def _score(

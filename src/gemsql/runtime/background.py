@@ -7,6 +7,7 @@ from concurrent.futures import CancelledError, Future, wait
 from typing import Any
 
 TURN_SECONDS = 0.2
+PAUSED_SECONDS = 1.0
 
 _thread = threading.local()
 
@@ -34,13 +35,21 @@ class Background:
 
 def checkpoint() -> None:
     if awaited := getattr(_thread, "awaited", None):
-        awaited.wait()
+        if not awaited.wait(PAUSED_SECONDS):
+            for hide in _thread.on_pause:
+                hide()
+            awaited.wait()
         if _thread.future.cancelled():
             raise CancelledError
 
 
+def on_pause(hide: Callable[[], None]) -> None:
+    """Calls `hide` whenever this thread's work is left waiting: nothing else tells it that its query was stopped."""
+    getattr(_thread, "on_pause", []).append(hide)
+
+
 def _run(work: Callable[[], Any], future: Future[Any], awaited: threading.Event) -> None:
-    _thread.awaited, _thread.future = awaited, future
+    _thread.awaited, _thread.future, _thread.on_pause = awaited, future, []
     try:
         result = work()
     except BaseException as error:

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+from gemsql.runtime.background import on_pause
+
 # A job that ends sooner than this shows no bar, and never pays for importing rich.
 QUIET_SECONDS = 0.5
 
@@ -28,6 +30,12 @@ def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
             if show is not None:
                 show(done)
 
+        def hide() -> None:
+            nonlocal show
+            show = None
+            stack.close()
+
+        on_pause(hide)
         yield advance
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gemsql.errors import GemsqlError
+from gemsql.runtime.checks import checked_choice
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -24,10 +25,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def check_device(device: str | None) -> str:
-    device = device or os.environ.get("GEMSQL_DEVICE") or "auto"
-    if device not in DEVICES:
-        raise GemsqlError(f"Unknown device {device!r}. Use one of: {', '.join(DEVICES)}.")
-    return device
+    return checked_choice("device", device or os.environ.get("GEMSQL_DEVICE") or "auto", DEVICES)
 
 
 def open_session(model: Path | bytes, device: str = "auto", threads: int = 0) -> InferenceSession:

@@ -4,21 +4,39 @@ CREATE OR REPLACE TEMP MACRO thor_extract(
     seeds := NULL, threshold := NULL, mode := 'fill', method := 'default'
 ) AS TABLE
 WITH
-_thor_planned AS MATERIALIZED (
-    FROM _thor_plan(table_name, documents, _thor_options(subject, document_subject, text, columns, threshold, mode, method))
+_thor_arguments AS MATERIALIZED (
+    SELECT _thor_options(table_name, subject, document_subject, text, columns, threshold, mode, method) AS _thor_given
 ),
-_thor_rows AS MATERIALIZED (FROM _thor_read(table_name, '_thor_planned')),
-_thor_documents AS MATERIALIZED (FROM _thor_read_documents(documents, '_thor_planned', text)),
+-- Bad arguments and too many columns are refused here, before the tables fill the memory.
+_thor_plan AS MATERIALIZED (
+    SELECT _thor_check(_thor_given, _thor_shape(table_name), _thor_shape(documents)) AS _thor_checked FROM _thor_arguments
+),
+_thor_rows AS MATERIALIZED (
+    SELECT row_number() OVER () - 1 AS _thor_number, _gem_row, _gem_send(_thor_number, _gem_row) AS _gem_batch
+    FROM query_table(_gem_source(table_name)) _gem_row WHERE (FROM _thor_plan)
+),
+_thor_documents AS MATERIALIZED (
+    SELECT _thor_number, _gem_row, _gem_send(_thor_number, _gem_row) AS _gem_batch
+    FROM (
+        SELECT _thor_number, _gem_row, _thor_admit(text::VARCHAR, _thor_size(text)) AS _thor_admitted
+        FROM (
+            SELECT row_number() OVER () - 1 AS _thor_number, (FROM _thor_plan) AS _thor_checked, _gem_row, _gem_row.*
+            FROM query_table(_gem_source(documents)) _gem_row
+        )
+    ) WHERE _thor_admitted
+),
 _thor_found AS MATERIALIZED (
-    SELECT unnest(_thor_evidence(_gem_query(), _thor_job), recursive := true)
-    FROM _thor_run('_thor_planned', '_thor_rows', '_thor_documents', seeds)
+    SELECT unnest(_thor_extract_result(_gem_scope(), _gem_run('thor_extract', (FROM _thor_arguments), {
+        'table': _gem_sent(table_name, '_thor_rows'), 'documents': _gem_sent(documents, '_thor_documents'),
+        'seeds': _gem_table(seeds)
+    })), max_depth := 2)
 ),
 -- The subject in its own type. COLUMNS must match something, even when the name is wrong and Python will say so.
 _thor_subjects AS (
     SELECT _thor_number, struct_extract_at(
         row(*COLUMNS(lambda _thor_name: lower(_thor_name) IN (lower(coalesce(subject, _thor_name)), '_thor_number'))), 1
     ) AS _thor_subject
-    FROM (SELECT unnest(_thor_row), _thor_number FROM _thor_rows)
+    FROM (SELECT unnest(_gem_row), _thor_number FROM _thor_rows)
 ),
 -- Documents that are nothing but text are told apart by their position.
 _thor_sources AS (
@@ -26,10 +44,10 @@ _thor_sources AS (
         lambda _thor_name, _thor_place: lower(_thor_name) NOT IN (lower(coalesce(text, '')), '_thor_number')
             AND (_thor_name <> '_position' OR _thor_place = 2)
     )) AS _thor_source
-    FROM (SELECT unnest(_thor_row), _thor_number AS _position, _thor_number FROM _thor_documents)
+    FROM (SELECT unnest(_gem_row), _thor_number + 1 AS _position, _thor_number FROM _thor_documents)
 )
 SELECT _thor_subject AS "subject", column_name, value, score, _thor_source AS document, span_start, span_end, nearest_seed
 FROM _thor_found
 JOIN _thor_subjects ON _thor_subjects._thor_number = _thor_found.row_number
 JOIN _thor_sources ON _thor_sources._thor_number = _thor_found.document_number
-ORDER BY document_number, span_start;
+ORDER BY document_number ASC, span_start ASC;

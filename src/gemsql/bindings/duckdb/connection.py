@@ -1,26 +1,22 @@
 """Puts the SQL functions on a connection."""
 
-from __future__ import annotations
-
 import os
 import threading
 import uuid
 from functools import cache
-from importlib import import_module, resources
+from importlib import resources
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+import duckdb
+from duckdb import DuckDBPyConnection
 
 from gemsql.bindings.duckdb.database import Database
-from gemsql.bindings.duckdb.interrupts import interrupt_on_ctrl_c
+from gemsql.bindings.duckdb.interrupts import listen_for_ctrl_c
+from gemsql.bindings.duckdb.udfs import Udf, udfs
 from gemsql.errors import GemsqlError
 from gemsql.runtime.sessions import check_device
 from gemsql.runtime.store import resolve_store
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-# Each has `udfs(database) -> list[Udf]`.
-UDF_MODULES = ("gemsql.bindings.duckdb.match", "gemsql.bindings.duckdb.enrich")
 
 _lock = threading.Lock()
 _databases: dict[str, Database] = {}
@@ -36,8 +32,6 @@ def connect(
     **options: Any,
 ) -> DuckDBPyConnection:
     """`duckdb.connect(database, **options)`, then `register`."""
-    import duckdb
-
     return register(duckdb.connect(os.fspath(database), **options), models=models, device=device)
 
 
@@ -56,9 +50,10 @@ def register(
             database.models = resolve_store(models)
         if device is not None:
             database.device = check_device(device)
-        database.watch(con, con.execute("SELECT current_connection_id()").fetchall()[0][0])
-    con.execute(_macros())
-    interrupt_on_ctrl_c(con)
+        number = con.execute("SELECT current_connection_id()").fetchall()[0][0]
+        database.watch(con, number)
+    con.execute(f"CREATE OR REPLACE TEMP MACRO _gem_connection() AS {number};\n{_macros()}")
+    listen_for_ctrl_c()
     return con
 
 
@@ -79,16 +74,26 @@ def _find(con: DuckDBPyConnection) -> Database | None:
 def _add(con: DuckDBPyConnection) -> Database:
     token = uuid.uuid4().hex
     database = _databases[token] = Database(_default_store(con), check_device(None))
-    create: Any = con.create_function
-    for module in UDF_MODULES:
-        for udf in import_module(module).udfs(database):
-            _callables.append(udf.function)
-            options = {"null_handling": "special", "side_effects": udf.side_effects}
-            kind = "native" if udf.parameters else "arrow"
-            create(udf.name, udf.function, udf.parameters, udf.returns, type=kind, **options)
-    _callables.append(lambda: token)
-    create("_gem_database", _callables[-1], [], "VARCHAR")
+    functions = [*udfs(database), Udf("_gem_database", lambda: token, "VARCHAR", [])]
+    _callables.extend(udf.function for udf in functions)
+    try:
+        _create(con, functions)
+    except duckdb.NotImplementedException:
+        # A rollback took the functions away, but the connection remembers their names and will not make them twice.
+        with con.cursor() as cursor:
+            _create(cursor, functions)
+        if _find(con) is None:
+            raise GemsqlError(
+                "A rollback removed gemsql's functions, and DuckDB cannot restore them inside a transaction. "
+                "End this one, and call register again."
+            ) from None
     return database
+
+
+def _create(con: Any, functions: list[Udf]) -> None:
+    for name, function, returns, parameters in functions:
+        kind = "arrow" if parameters is None else "native"
+        con.create_function(name, function, parameters, returns, type=kind, null_handling="special")
 
 
 def _default_store(con: DuckDBPyConnection) -> Path:

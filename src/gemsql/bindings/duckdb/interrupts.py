@@ -1,75 +1,64 @@
 """Makes Ctrl-C reach a running query.
 
-Python handles signals on its main thread, which DuckDB can keep waiting for as long as one task lasts. So another
-thread listens, and interrupts the main thread's connections if that thread stays where it is.
+Python handles a signal on its main thread, which DuckDB can keep waiting for as long as a table function lasts, and
+`asyncio.run` only takes note of the first one. But the signal itself is written to a socket at once. A query counts
+the presses when it starts and as it goes, so one that came before it cannot stop it.
 """
-
-from __future__ import annotations
 
 import os
 import signal
 import socket
-import sys
 import threading
-import time
-import weakref
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
-STUCK_SECONDS = 0.2
-
-_connections: weakref.WeakValueDictionary[int, DuckDBPyConnection] = weakref.WeakValueDictionary()
+_lock = threading.Lock()
+_presses = 0
 
 
-def interrupt_on_ctrl_c(con: DuckDBPyConnection) -> None:
+class CtrlC:
+    def __init__(self, is_heeded: bool) -> None:
+        self._before = _count_presses() if is_heeded else None
+
+    def check(self) -> None:
+        if self._before is not None and _count_presses() > self._before and _means_stop():
+            raise KeyboardInterrupt
+
+
+def listen_for_ctrl_c() -> None:
     if threading.current_thread() is not threading.main_thread():
         return
-    _connections[id(con)] = con
+    ours = _sockets()[1].fileno()
     # A program that listens for signals itself keeps them.
-    if (theirs := signal.set_wakeup_fd(_sender().fileno())) != -1:
+    if (theirs := signal.set_wakeup_fd(ours, warn_on_full_buffer=False)) not in (-1, ours):
         signal.set_wakeup_fd(theirs)
 
 
 @cache
-def _sender() -> socket.socket:
+def _sockets() -> tuple[socket.socket, socket.socket]:
     listener, sender = socket.socketpair()
+    listener.setblocking(False)
     sender.setblocking(False)
-    threading.Thread(target=_listen, args=[listener], daemon=True).start()
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(after_in_child=_forget_parent)
-    return sender
+    return listener, sender
 
 
 def _forget_parent() -> None:
     signal.set_wakeup_fd(-1)
-    _connections.clear()
-    _sender.cache_clear()
+    _sockets.cache_clear()
 
 
-def _listen(listener: socket.socket) -> None:
-    while signals := listener.recv(64):
-        if signal.SIGINT in signals and signal.getsignal(signal.SIGINT) is signal.default_int_handler and _is_stuck():
-            _interrupt_all()
+def _count_presses() -> int:
+    global _presses
+    with _lock, suppress(BlockingIOError):
+        while signals := _sockets()[0].recv(4096):
+            _presses += signals.count(signal.SIGINT)
+    return _presses
 
 
-def _interrupt_all() -> None:
-    import duckdb
-
-    for reference in _connections.valuerefs():
-        with suppress(duckdb.ConnectionException):
-            if (con := reference()) is not None:
-                con.interrupt()
-
-
-def _is_stuck() -> bool:
-    def place() -> tuple[object, int]:
-        frame = sys._current_frames().get(threading.main_thread().ident or 0)
-        return frame, frame.f_lasti if frame else 0
-
-    before = place()
-    time.sleep(STUCK_SECONDS)
-    return place() == before
+def _means_stop() -> bool:
+    """A program with a handler of its own decides for itself."""
+    handler = signal.getsignal(signal.SIGINT)
+    owner = getattr(getattr(handler, "func", None), "__module__", None)
+    return handler is signal.default_int_handler or owner == "asyncio.runners"

@@ -1,101 +1,114 @@
-"""How SQL macros hand work to Python.
+"""How a table macro hands its work to Python, which cannot define a DuckDB table function. See udfs/_gem_jobs.sql.
 
-Python cannot define a DuckDB table function, so a table macro passes a whole table as one value,
-`(SELECT list(_row) FROM query_table(name) _row)`, and unnests the list that the UDF returns. That sees temp
-tables, CTEs and uncommitted rows, and leaves nothing to free.
-
-Work that spans several calls keeps its state in `QueryStates`, under the macro `_gem_query()`.
+The macro sends each table in batches as it scans it, so it sees temp tables, CTEs and uncommitted rows. It then starts
+a job on a thread of its own, waits for it in short turns, and unnests the list that it returns.
 """
 
-from __future__ import annotations
-
-import threading
-import time
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from itertools import count
+from typing import Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+from pyarrow import ChunkedArray as Column
+
+from gemsql.bindings.duckdb.database import Database
+from gemsql.bindings.duckdb.interrupts import CtrlC
+from gemsql.bindings.duckdb.table_functions import TABLE_FUNCTIONS
 from gemsql.errors import GemsqlError
+from gemsql.inputs.arguments import with_spelled
+from gemsql.inputs.files import check_queried_file
+from gemsql.inputs.tables import Table
+from gemsql.records.leaves import check_columns
+from gemsql.runtime.background import Background
+from gemsql.runtime.imports import late
 
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-State = TypeVar("State")
-
-# An idle connection never shows a later query, so its last state is dropped by age.
-IDLE_SECONDS = 3600
-MAX_CONNECTIONS = 256
+_handles = count()
 
 
 @dataclass(frozen=True)
-class Udf:
-    """A vectorized function. It takes Arrow arrays of any type, NULLs included, and must never run a query.
+class Call:
+    """One call of a table function. A row's place in its table is the macro's `_gem_n`.
 
-    With `parameters` it takes one row's Python values instead, which is quicker when a call has only a row or two.
+    `tables` lacks those whose name was NULL. `hashes` has a number for each row that follows from its content.
     """
 
-    name: str
-    function: Callable[..., Any]
-    returns: str
-    side_effects: bool = False
-    parameters: list[str] | None = None
+    database: Database
+    options: dict[str, Any]
+    tables: dict[str, Table]
+    hashes: dict[str, np.ndarray]
 
 
-def table_of(rows: pa.ChunkedArray) -> pa.StructArray:
-    """The table in a one-row column made by `list(row)`; an empty table keeps its columns."""
-    return rows.chunk(0).slice(0, 1).flatten()
-
-
-def one_list(**columns: Any) -> pa.Array:
-    """A table as one value, for the macro to unnest."""
-    import pyarrow as pa
-
-    rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-    return pa.ListArray.from_arrays([0, len(rows)], rows)
+class _Batch(NamedTuple):
+    numbers: np.ndarray
+    hashes: np.ndarray
+    rows: pa.StructArray
+    ctrl_c: CtrlC
 
 
 @dataclass
-class _Query:
-    id: str
-    used: float = 0.0
-    states: dict[Hashable, Any] = field(default_factory=dict)
-    lock: threading.RLock = field(default_factory=threading.RLock)
+class _Scope:
+    batches: dict[int, _Batch] = field(default_factory=dict)
+    jobs: dict[int, tuple[Background, CtrlC]] = field(default_factory=dict)
 
 
-class QueryStates:
-    """Objects that live for one query. One per database, since connection and query ids repeat across them."""
+def receive(
+    database: Database, scope: Column, _unique: Column, numbers: Column, hashes: Column, rows: Column, spelled: Column
+) -> pa.Array:
+    """Keeps a batch of rows, and gives each row the batch's handle. A row numbered -1 only shows the columns."""
+    check_columns(rows.type)
+    handle, values = next(_handles), with_spelled(rows.chunk(0), spelled.chunk(0))
+    batch = _Batch(numbers.to_numpy(), hashes.to_numpy(), values, database.ctrl_c(scope[0].as_py()))
+    _scope(database, scope).batches[handle] = batch
+    return pa.repeat(handle, len(numbers))
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._running: dict[str, _Query] = {}
-        self._evicted: dict[str, str] = {}
 
-    def get(self, query: str, key: Hashable, create: Callable[[], State]) -> State:
-        """The object under `key` in `query` (the value of `_gem_query()`), created on first use."""
-        current = self._current(*query.split("|"))
-        with current.lock:
-            if key not in current.states:
-                current.states[key] = create()
-            return cast(State, current.states[key])
+def start(database: Database, scope: Column, function: Column, options: Column, tables: Column) -> list[int]:
+    state, handle, given = _scope(database, scope), next(_handles), tables[0].as_py()
+    module, name, _ = TABLE_FUNCTIONS[function[0].as_py()]
+    batches = {role: list(map(state.batches.pop, sorted(table["batches"]))) for role, table in given.items()}
+    ctrl_c = next(iter(batches.values()))[0].ctrl_c
 
-    def forget(self, connection: str) -> None:
-        """Called by the garbage collector, perhaps while this thread holds the lock."""
-        self._running.pop(connection, None)
-        self._evicted.pop(connection, None)
+    def work() -> pa.Array:
+        call = Call(database, options[0].as_py(), {}, {})
+        for role, table in given.items():
+            if table["name"] is not None:
+                call.hashes[role], rows = _gathered(batches.pop(role))
+                check_queried_file(table["name"], rows)
+                call.tables[role] = Table(f"The table {table['name']!r}", table["name"], rows)
+        columns = late(f"{__package__}.{module}", name)(call)
+        rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
+        return pa.ListArray.from_arrays([0, len(rows)], rows)
 
-    def _current(self, connection: str, query: str) -> _Query:
-        with self._lock:
-            if self._evicted.get(connection) == query:
-                # Going on with fresh state would silently lose rows.
-                raise GemsqlError("This query was left unfinished for too long and lost its state. Run it again.")
-            current = self._running.pop(connection, None)
-            if current is None or current.id != query:
-                current = _Query(query)
-            current.used = time.monotonic()
-            self._running[connection] = current
-            for idle, oldest in list(self._running.items()):
-                if len(self._running) <= MAX_CONNECTIONS and current.used - oldest.used < IDLE_SECONDS:
-                    break
-                self._evicted[idle] = oldest.id
-                self._running.pop(idle, None)
-            return current
+    state.jobs[handle] = Background(work), ctrl_c
+    return [handle]
+
+
+def wait(database: Database, scope: Column, handle: Column) -> list[bool]:
+    job, ctrl_c = _scope(database, scope).jobs[handle[0].as_py()]
+    ctrl_c.check()
+    return [job.wait()]
+
+
+def result(database: Database, scope: Column, handle: Column) -> pa.Array:
+    return _scope(database, scope).jobs.pop(handle[0].as_py())[0].result()
+
+
+def _scope(database: Database, scope: Column) -> _Scope:
+    return database.jobs.get(scope[0].as_py(), None, _Scope)
+
+
+def _gathered(batches: list[_Batch]) -> tuple[np.ndarray, pa.StructArray]:
+    """The hashes and the rows, in the order of their numbers."""
+    filled = [batch for batch in batches if batch.numbers[0] >= 0]
+    if not filled:
+        return batches[0].hashes[:0], batches[0].rows[:0]
+    try:
+        rows = pa.concat_arrays([batch.rows for batch in filled])
+    except pa.ArrowInvalid as error:
+        raise GemsqlError("A column holds over 2 GB of text. Leave it out, or shorten its values.") from error
+    numbers, hashes = (np.concatenate([batch[part] for batch in filled]) for part in (0, 1))
+    if (numbers[1:] > numbers[:-1]).all():
+        return hashes, rows
+    order = np.argsort(numbers)
+    return hashes[order], rows.take(order)

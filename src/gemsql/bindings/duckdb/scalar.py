@@ -9,7 +9,8 @@ import pyarrow as pa
 from pyarrow import ChunkedArray as Column
 
 from gemsql.bindings.duckdb.database import Database
-from gemsql.inputs.arguments import checked_threshold, constant, distinct_rows, fields_of, record_values
+from gemsql.bindings.duckdb.interrupts import CtrlC
+from gemsql.inputs.arguments import constant, distinct_rows, fields_of, record_values
 from gemsql.matching.join_index import BoxJoin
 from gemsql.matching.model import Model
 from gemsql.matching.model_choice import find_model, shape_of
@@ -17,6 +18,7 @@ from gemsql.matching.scoring.explain import explain as explain_pairs
 from gemsql.records.leaves import rows_of
 from gemsql.records.records import Records
 from gemsql.records.serialize import serialize_json
+from gemsql.runtime.checks import checked_threshold
 
 
 @dataclass
@@ -27,6 +29,7 @@ class _Call:
     swapped: bool
     threshold: float
     join: BoxJoin
+    ctrl_c: CtrlC | None = None
     # Each thread asks for the same rows' box several times in a row, once per comparison.
     recent: threading.local = field(default_factory=threading.local)
 
@@ -64,6 +67,8 @@ def _call(database: Database, description: Column) -> _Call:
     call = _Call(model, swapped, cut, BoxJoin(model.cascade, cut))
     if join_name is not None:
         call = database.joins[join_name] = database.queries.get(join_name.partition(" ")[0], join_name, lambda: call)
+        call.ctrl_c = call.ctrl_c or database.ctrl_c(join_name)
+        call.ctrl_c.check()
     return call
 
 

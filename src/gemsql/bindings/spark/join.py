@@ -10,10 +10,11 @@ from pyspark.sql.types import VariantType
 
 from gemsql.bindings.spark.candidates import candidates, prepare
 from gemsql.bindings.spark.frames import Batches, check_frame, column, packed
-from gemsql.inputs.arguments import checked_threshold, distinct_rows
+from gemsql.inputs.arguments import distinct_rows
 from gemsql.matching.model import load_model
 from gemsql.matching.model_choice import find_model
 from gemsql.matching.scoring.cascade import Cascade
+from gemsql.runtime.checks import checked_threshold
 from gemsql.runtime.sessions import check_device
 from gemsql.runtime.store import resolve_store
 

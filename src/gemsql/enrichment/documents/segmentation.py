@@ -60,14 +60,14 @@ class Segmenter:
 def check_sizes(documents: pa.Table, targets: Targets) -> None:
     texts = documents[targets.text]
     if not pa.types.is_null(texts.type):
-        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, targets)
+        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, targets.text)
 
 
-def check_size(size: int, targets: Targets) -> None:
+def check_size(size: int, text: str) -> None:
     if size > MAX_DOCUMENT_BYTES:
         raise GemsqlError(
             f"A document has {size:,} bytes, and the limit is {MAX_DOCUMENT_BYTES:,}. Split it into several rows, "
-            f"or leave it out with WHERE strlen({targets.text}) <= {MAX_DOCUMENT_BYTES}."
+            f"or leave it out with WHERE strlen({text}) <= {MAX_DOCUMENT_BYTES}."
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from gemsql.errors import GemsqlError
+from gemsql.runtime.checks import checked_choice, checked_threshold
 
 MODES = ("fill", "extend")
 METHODS = ("default", "paper")
@@ -84,11 +85,9 @@ def find_column(schema: pa.Schema, name: str | None, where: str, fix: str) -> st
 
 
 def resolve(table: pa.Schema, documents: pa.Schema, options: Options) -> Targets:
-    for argument, value, choices in (("mode", options.mode, MODES), ("method", options.method, METHODS)):
-        if value not in choices:
-            raise GemsqlError(f"Unknown {argument} {value!r}. Use {' or '.join(map(repr, choices))}.")
-    if options.threshold is not None and not 0 < options.threshold <= 1:
-        raise GemsqlError(f"threshold must be above 0 and at most 1, not {options.threshold}.")
+    checked_choice("mode", options.mode, MODES)
+    checked_choice("method", options.method, METHODS)
+    checked_threshold(options.threshold)
 
     subject = _subject(table, options.subject)
     text = find_column(documents, options.text, "The documents' table", "Set text to one of")

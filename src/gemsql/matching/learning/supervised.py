@@ -41,6 +41,14 @@ class Labels:
         return Labels(self.a[chosen], self.b[chosen], self.is_match[chosen])
 
 
+def labels_of_rows(corpus: Corpus, left: np.ndarray, right: np.ndarray, is_match: np.ndarray) -> Labels:
+    """Blank rows teach nothing. Where rows of the same content have different labels, the commoner wins."""
+    a, b = corpus.pairs_of_rows(left, right)
+    usable = (a >= 0) & (b >= 0) & (a != b)
+    _, first, pair = np.unique(pair_keys(a[usable], b[usable]), return_index=True, return_inverse=True)
+    return Labels(a[usable][first], b[usable][first], 2 * np.bincount(pair, is_match[usable]) >= np.bincount(pair))
+
+
 @dataclass(frozen=True)
 class Fit:
     """`logits` are those of the workbench's pairs."""

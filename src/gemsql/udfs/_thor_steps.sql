@@ -1,0 +1,29 @@
+-- A NULL of the type of a table's rows, without reading one.
+CREATE OR REPLACE TEMP MACRO _thor_shape(_thor_name) AS
+    (SELECT any_value(_thor_row) FROM (SELECT _thor_row FROM query_table(_gem_source(_thor_name)) _thor_row LIMIT 0));
+
+-- Arrow cannot tell UUID and JSON from text, so the table's types come as text too.
+CREATE OR REPLACE TEMP MACRO _thor_options(
+    _thor_table, subject, document_subject, text, columns, threshold, mode, method
+) AS {
+    'types': (SELECT [unpack(typeof(COLUMNS(*)))] FROM (SELECT unnest(_thor_shape(_thor_table)))),
+    'subject': subject::VARCHAR,
+    'document_subject': document_subject::VARCHAR,
+    'text': text::VARCHAR,
+    'columns': columns,
+    'threshold': threshold::DOUBLE,
+    'mode': mode::VARCHAR,
+    'method': method::VARCHAR
+};
+
+-- The bytes of a document, beside its row's columns. COLUMNS must match something, whatever the name.
+CREATE OR REPLACE TEMP MACRO _thor_size(_thor_text) AS
+    list_max([unpack(strlen(
+        COLUMNS(lambda _thor_column: lower(_thor_column) IN (lower(coalesce(_thor_text, '')), '_thor_checked'))::VARCHAR
+    ))]);
+
+-- A cell, or its replacement, which comes as a list of texts. A column that has no type, being all NULL, becomes text.
+CREATE OR REPLACE TEMP MACRO _thor_cell(_thor_old, _thor_texts) AS coalesce(
+    cast_to_type(if(typeof(_thor_old) LIKE '%]', _thor_texts::VARCHAR, _thor_texts[1]), coalesce(_thor_old, '')),
+    _thor_old
+);
