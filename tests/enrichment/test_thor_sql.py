@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+import time
 from pathlib import Path
 
 import duckdb
@@ -235,9 +236,9 @@ def test_documents_that_can_be_read_only_once(con, enrich):
         ("'illnesses', 'articles', columns := 'organ'", "takes a list"),
         ("'illnesses', 'articles', columns := ['illness']", "is the subject"),
         ("'illnesses', 'articles', seeds := 'articles'", "needs column_name and value"),
-        ("'illnesses', 'articles', mode := 'x'", "'fill' or 'extend'"),
-        ("'illnesses', 'articles', method := 'x'", "'default' or 'paper'"),
-        ("'illnesses', 'articles', threshold := 80", "at most 1"),
+        ("'illnesses', 'articles', mode := 'x'", "fill, extend"),
+        ("'illnesses', 'articles', method := 'x'", "default, paper"),
+        ("'illnesses', 'articles', threshold := 80", "up to 1"),
         ("'articles', 'articles'", "looks like a key"),
         ("'ilnesses', 'articles'", 'Did you mean "illnesses"'),
     ],
@@ -254,6 +255,7 @@ def test_an_interrupt_stops_the_job_between_batches(con, enrich, monkeypatch):
     def interrupting(self, passages):
         calls.append(passages)
         con.interrupt()
+        time.sleep(0.5)  # Until the query has stopped waiting.
         return find(self, passages)
 
     with monkeypatch.context() as patch:

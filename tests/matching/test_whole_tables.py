@@ -253,9 +253,9 @@ def test_ignore_leaves_a_column_out(con):
         ("gem_join('l', 'r', ignore := ['nope'])", "'nope', which is not a column.*name, street"),
         ("gem_join('l', 'r', cardinality := 'few')", "one_to_one, many_to_one"),
         ("gem_join('l', 'r', model := 'same')", "does not fit"),
-        ("gem_dedupe('l', key := 'nope')", "'nope', which is not a column"),
+        ("gem_dedupe('l', key := 'nope')", "has no column 'nope'"),
         ("gem_dedupe('l', key := 'town')", "on rows that are not duplicates"),
-        ("gem_dedupe('flat', key := 'phone')", "is NULL in"),
+        ("gem_dedupe('flat', key := 'phone')", "it is NULL"),
         ("gem_dedupe('done')", "already has a column cluster_id"),
     ],
 )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from gemsql.bindings.duckdb.connection import connect
+from gemsql.bindings.duckdb.interrupts import stopping_any_query
 from gemsql.errors import GemsqlError
 from gemsql.runtime.sessions import DEVICES
 
@@ -49,4 +50,5 @@ def open_database(
     # Else a mistyped table name could find one of our Python variables.
     con.execute("SET python_enable_replacements = false")
     click.get_current_context().with_resource(con)
+    click.get_current_context().with_resource(stopping_any_query(con))
     return con

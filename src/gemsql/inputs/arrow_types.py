@@ -50,7 +50,8 @@ def _rebuilt(array: pa.Array) -> pa.Array:
     mask = array.is_null()
     if isinstance(kind, pa.StructType):
         fields = [plain(array.field(n)) for n in range(kind.num_fields)]
-        return pa.StructArray.from_arrays(fields, [field.name for field in kind], mask=mask)
+        names = [field.with_type(column.type) for field, column in zip(kind, fields, strict=True)]
+        return pa.StructArray.from_arrays(fields, fields=names, mask=mask)
     if isinstance(kind, pa.MapType):
         offsets = pa.array(array.offsets.to_numpy())
         return pa.MapArray.from_arrays(offsets, plain(array.keys), plain(array.items), mask=mask)

@@ -6,7 +6,10 @@ CREATE OR REPLACE TEMP MACRO _thor_shape(_thor_name) AS
 CREATE OR REPLACE TEMP MACRO _thor_options(
     _thor_table, subject, document_subject, text, columns, threshold, mode, method
 ) AS {
-    'types': (SELECT [unpack(typeof(COLUMNS(*)))] FROM (SELECT unnest(_thor_shape(_thor_table)))),
+    'types': (
+        SELECT [unpack(typeof(COLUMNS(*)))]
+        FROM (SELECT unnest(_thor_row) FROM (SELECT _thor_shape(_thor_table) AS _thor_row))
+    ),
     'subject': subject::VARCHAR,
     'document_subject': document_subject::VARCHAR,
     'text': text::VARCHAR,
@@ -15,12 +18,6 @@ CREATE OR REPLACE TEMP MACRO _thor_options(
     'mode': mode::VARCHAR,
     'method': method::VARCHAR
 };
-
--- The bytes of a document, beside its row's columns. COLUMNS must match something, whatever the name.
-CREATE OR REPLACE TEMP MACRO _thor_size(_thor_text) AS
-    list_max([unpack(strlen(
-        COLUMNS(lambda _thor_column: lower(_thor_column) IN (lower(coalesce(_thor_text, '')), '_thor_checked'))::VARCHAR
-    ))]);
 
 -- A cell, or its replacement, which comes as a list of texts. A column that has no type, being all NULL, becomes text.
 CREATE OR REPLACE TEMP MACRO _thor_cell(_thor_old, _thor_texts) AS coalesce(

@@ -15,10 +15,13 @@ _thor_rows AS MATERIALIZED (
     SELECT row_number() OVER () - 1 AS _thor_number, _gem_row, _gem_send(_thor_number, _gem_row) AS _gem_batch
     FROM query_table(_gem_source(table_name)) _gem_row WHERE (FROM _thor_plan)
 ),
+-- Documents are measured before they are copied. COLUMNS must match something, whatever the name.
 _thor_documents AS MATERIALIZED (
     SELECT _thor_number, _gem_row, _gem_send(_thor_number, _gem_row) AS _gem_batch
     FROM (
-        SELECT _thor_number, _gem_row, _thor_admit(text::VARCHAR, _thor_size(text)) AS _thor_admitted
+        SELECT _thor_number, _gem_row, _thor_admit(text::VARCHAR, list_max([unpack(strlen(
+            COLUMNS(lambda _thor_column: lower(_thor_column) IN (lower(coalesce(text, '')), '_thor_checked'))::VARCHAR
+        ))])) AS _thor_admitted
         FROM (
             SELECT row_number() OVER () - 1 AS _thor_number, (FROM _thor_plan) AS _thor_checked, _gem_row, _gem_row.*
             FROM query_table(_gem_source(documents)) _gem_row

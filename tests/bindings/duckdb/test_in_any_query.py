@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -36,6 +37,10 @@ CALLS = {
 }
 
 
+def spelled(array):
+    return re.sub(r"type: .*", "", array.to_string())
+
+
 def answers(con):
     queries = [
         "SELECT l.id, r.id, gem_score(l, r, model := 'shops') FROM l JOIN r ON gem_match(l, r, model := 'shops')",
@@ -58,7 +63,9 @@ def test_every_type_comes_back_to_its_default_layout(setting):
     expected = con.sql(query).to_arrow_table()
     for found, wanted in zip(con.execute(setting).sql(query).to_arrow_table().columns, expected.columns, strict=True):
         for start in (0, 1):
-            assert plain(found.chunk(0)[start:]).to_string() == wanted.chunk(0)[start:].to_string()
+            rebuilt, default = plain(found.chunk(0)[start:]), wanted.chunk(0)[start:]
+            # A NaN equals nothing, so the values are compared as text.
+            assert rebuilt.type == default.type and spelled(rebuilt) == spelled(default)
 
 
 def test_a_view_over_one_function_feeds_another(con):

@@ -3,6 +3,8 @@
 import os
 import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import resources
 from pathlib import Path
@@ -52,7 +54,8 @@ def register(
             database.device = check_device(device)
         number = con.execute("SELECT current_connection_id()").fetchall()[0][0]
         database.watch(con, number)
-    con.execute(f"CREATE OR REPLACE TEMP MACRO _gem_connection() AS {number};\n{_macros()}")
+    with _names_as_written(con):
+        con.execute(f"CREATE OR REPLACE TEMP MACRO _gem_connection() AS {number};\n{_macros()}")
     listen_for_ctrl_c()
     return con
 
@@ -94,6 +97,19 @@ def _create(con: Any, functions: list[Udf]) -> None:
     for name, function, returns, parameters in functions:
         kind = "arrow" if parameters is None else "native"
         con.create_function(name, function, parameters, returns, type=kind, null_handling="special")
+
+
+@contextmanager
+def _names_as_written(con: DuckDBPyConnection) -> Iterator[None]:
+    """Python reads the macros' structs by name, and DuckDB can be set to put names in capitals as it parses them."""
+    folds = con.execute("SELECT current_setting('preserve_identifier_case')").fetchall()[0][0] == "uppercase"
+    if folds:
+        con.execute("SET SESSION preserve_identifier_case = 'preserve_case'")
+    try:
+        yield
+    finally:
+        if folds:
+            con.execute("SET SESSION preserve_identifier_case = 'uppercase'")
 
 
 def _default_store(con: DuckDBPyConnection) -> Path:

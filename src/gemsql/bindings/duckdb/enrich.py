@@ -17,11 +17,11 @@ from gemsql.runtime.background import checkpoint
 from gemsql.runtime.progress import progress
 
 
-def check(_: Database, arguments: Column, table: Column, documents: Column) -> list[bool]:
+def check(database: Database, arguments: Column, table: Column, documents: Column) -> list[bool]:
     """Refuses all that the tables' columns can show to be wrong, before their rows fill the memory."""
     given = arguments[0].as_py()
     empty = [pa.schema(shape.type).empty_table() for shape in (table, documents)]
-    resolve(_with_opaque(empty[0], given["types"]).schema, empty[1].schema, _options(given))
+    resolve(_with_opaque(empty[0], given["types"]).schema, empty[1].schema, _options(database, given))
     return [True]
 
 
@@ -52,7 +52,7 @@ def _read(call: Call) -> tuple[pa.Table, pa.Table, Targets]:
     """The table, and what the documents say of it."""
     tables = {role: _as_table(table.rows) for role, table in call.tables.items()}
     table, documents = _with_opaque(tables["table"], call.options["types"]), tables["documents"]
-    extractor = learn(table, documents, tables.get("seeds"), _options(call.options))
+    extractor = learn(table, documents, tables.get("seeds"), _options(call.database, call.options))
     found, done = [FINDINGS.empty_table()], 0
     checkpoint()
     with progress("Reading documents", len(documents)) as advance:
@@ -64,11 +64,11 @@ def _read(call: Call) -> tuple[pa.Table, pa.Table, Targets]:
     return table, pa.concat_tables(found), extractor.targets
 
 
-def _options(given: dict[str, Any]) -> Options:
+def _options(database: Database, given: dict[str, Any]) -> Options:
     columns = given["columns"]
     if columns is not None and not (isinstance(columns, list) and all(isinstance(name, str) for name in columns)):
         raise GemsqlError("columns takes a list of names, as in columns := ['color', 'size'].")
-    return Options(**{name: value for name, value in given.items() if name != "types"})
+    return Options(**{name: value for name, value in given.items() if name != "types"}, device=database.device)
 
 
 def _as_table(rows: pa.StructArray) -> pa.Table:

@@ -9,10 +9,16 @@ import os
 import signal
 import socket
 import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 
-_lock = threading.Lock()
+from duckdb import DuckDBPyConnection
+
+WATCH_SECONDS = 0.2
+
+# A signal's handler can run while its own thread holds this.
+_lock = threading.RLock()
 _presses = 0
 
 
@@ -23,6 +29,37 @@ class CtrlC:
     def check(self) -> None:
         if self._before is not None and _count_presses() > self._before and _means_stop():
             raise KeyboardInterrupt
+
+
+@contextmanager
+def stopping_any_query(con: DuckDBPyConnection) -> Iterator[None]:
+    """Also stops a query that calls none of our functions. It takes over the signal, so it is not for a library."""
+    if threading.current_thread() is not threading.main_thread() or not _means_stop():
+        yield
+        return
+    ended, handled = threading.Event(), _count_presses()
+
+    def handle(*_: object) -> None:
+        nonlocal handled
+        handled = _count_presses()
+        # DuckDB stops waiting for a query at KeyboardInterrupt, but lets its running task finish.
+        con.interrupt()
+        raise KeyboardInterrupt
+
+    def watch() -> None:
+        # While a press is unhandled, the main thread is still in the query that it was meant for.
+        while not ended.wait(WATCH_SECONDS):
+            if _count_presses() > handled:
+                con.interrupt()
+
+    previous, watcher = signal.signal(signal.SIGINT, handle), threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        watcher.join()
+        signal.signal(signal.SIGINT, previous)
 
 
 def listen_for_ctrl_c() -> None:
@@ -60,5 +97,5 @@ def _count_presses() -> int:
 def _means_stop() -> bool:
     """A program with a handler of its own decides for itself."""
     handler = signal.getsignal(signal.SIGINT)
-    owner = getattr(getattr(handler, "func", None), "__module__", None)
-    return handler is signal.default_int_handler or owner == "asyncio.runners"
+    owner = getattr(getattr(handler, "func", handler), "__module__", None)
+    return handler is signal.default_int_handler or owner in ("asyncio.runners", __name__)
