@@ -130,3 +130,12 @@ def test_ctrl_c_stops_a_query(cli):
         finally:
             process.kill()
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"a,b\n1,caf\xe9\n", "not UTF-8"), (b"a,b\r\n1,2\n3,4\r\n5,6\n", "mixed line endings")]
+)
+def test_an_unreadable_file_gets_one_line_in_any_query(cli, content, cause):
+    Path("l.csv").write_bytes(content)
+    (line,) = cli("sql", "FROM 'l.csv'", code=1).stderr.splitlines()
+    assert line.startswith("Error: The file 'l.csv' cannot be read") and cause in line

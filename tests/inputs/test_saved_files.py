@@ -1,5 +1,6 @@
 import json
 
+import duckdb
 import pytest
 
 import gemsql
@@ -19,6 +20,8 @@ REFUSED = {
     "note below": (lambda text: text + "63 products\n", "different numbers of fields"),
     "narrow header": (lambda _: "id,name\n1,a\n2,b,x\n3,c,y\n", "line 3 would be taken for the header"),
     "mixed line ends": (lambda text: text.replace("\n", "\r\n", 5), "mixed line endings"),
+    "fence": (lambda text: f"```csv\n{text}```\n", "Markdown code fence"),
+    "fence in a reply": (lambda text: f"Here it is:\n\n~~~\n{text}~~~\n", "Markdown code fence"),
     "empty": (lambda _: "", "is empty"),
 }
 
@@ -26,6 +29,13 @@ REFUSED = {
 def saved(folder, name, text, encoding="utf-8"):
     (folder / name).write_bytes(text.encode(encoding))
     return folder / name
+
+
+def refusal_in_sql(con, file):
+    with pytest.raises(duckdb.Error, match="GemsqlError") as refusal:
+        con.execute(f"FROM gem_join('{file}', 'r')").fetchall()
+    assert str(refusal.value).count("\n") < 5
+    return str(refusal.value)
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -40,13 +50,36 @@ def test_files_as_people_save_them(shop, lesson, example, tmp_path, form):
 def test_misread_files_name_the_cause(shop, example, tmp_path, form):
     change, cause = REFUSED[form]
     with pytest.raises(gemsql.GemsqlError, match=cause):
-        gemsql.train(shop, saved(tmp_path, "l.csv", change((example / "products.csv").read_text())), "r")
+        gemsql.train(shop, file := saved(tmp_path, "l.csv", change((example / "products.csv").read_text())), "r")
+    assert cause in refusal_in_sql(shop, file)
+
+
+@pytest.mark.parametrize("text", ["", " \n", "[]", "{}", "null", '{"data": []}'])
+def test_json_with_no_records_is_refused(shop, tmp_path, text):
+    with pytest.raises(gemsql.GemsqlError, match="holds no records"):
+        gemsql.train(shop, "l", file := saved(tmp_path, "r.json", text))
+    assert "holds no records" in refusal_in_sql(shop, file)
+
+
+def test_a_file_is_checked_again_once_mended(shop, tmp_path):
+    # Past the lines that DuckDB samples.
+    text = "id,name\n" + "1,a\n" * 30_000 + "2,café\n"
+    assert "not UTF-8" in refusal_in_sql(shop, file := saved(tmp_path, "l.csv", text, "cp1252"))
+    saved(tmp_path, "l.csv", "id,name\n2,café\n")
+    assert shop.execute(f"SELECT name FROM gem_dedupe('{file}')").fetchall() == [("café",)]
+
+
+def test_a_connection_without_file_access_learns_nothing_of_a_file(shop, tmp_path):
+    shop.execute("SET enable_external_access = false")
+    with pytest.raises(duckdb.PermissionException):
+        shop.execute(f"FROM gem_dedupe('{saved(tmp_path, 'l.csv', 'name\ncafé\n', 'cp1252')}')")
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_other_encodings_name_the_cause(shop, tmp_path, encoding):
     with pytest.raises(gemsql.GemsqlError, match="not UTF-8"):
-        gemsql.train(shop, saved(tmp_path, "l.csv", "id,name\n1,café\n", encoding), "r")
+        gemsql.train(shop, file := saved(tmp_path, "l.csv", "id,name\n1,café\n", encoding), "r")
+    assert "not UTF-8" in refusal_in_sql(shop, file)
 
 
 def test_decimal_commas_get_a_notice_whose_fix_works(shop, lesson, example, tmp_path, capsys):
@@ -62,6 +95,7 @@ def test_json_that_reads_as_one_row_gets_a_fix_that_works(shop, lesson, example,
     records = json.dumps(json.loads((example / "listings.json").read_text()))
     with pytest.raises(gemsql.GemsqlError, match="reads as one row") as refusal:
         lesson(shop, "l", saved(tmp_path, "r.json", before + records + after))
+    assert "reads as one row" in refusal_in_sql(shop, tmp_path / "r.json")
     assert lesson(shop, "l", shop.sql(str(refusal.value).split("with: ")[1])) == lesson(shop)
 
 

@@ -10,6 +10,7 @@ from gemsql.evaluation.printable import printable
 FAILED, INTERRUPTED = 1, 130
 # DuckDB wraps what a UDF raises, and adds the Python stack.
 _FROM_UDF = re.compile(r"executing the UDF: (GemsqlError|KeyboardInterrupt):? ?(.*?)(?:\n\nAt:\n.*)?$", re.DOTALL)
+_FILE = re.compile(r'file "(.+?)"|^ +file = (.+)$', re.MULTILINE)
 
 
 def report_failure(error: BaseException) -> int:
@@ -29,6 +30,11 @@ def report_failure(error: BaseException) -> int:
     if not isinstance(error, GemsqlError | duckdb.Error | OSError):
         raise error
     message = inner[2] if inner else str(error)
+    if isinstance(error, duckdb.InvalidInputException) and not inner and (file := _FILE.search(message)):
+        from gemsql.inputs.files import known_fault
+
+        if fault := known_fault(error):
+            message = f"The file {file[1] or file[2]!r} cannot be read: {fault}"
     if isinstance(error, OSError) and error.filename:
         message = f"{error.strerror}: {error.filename}"
     click.echo("Error: " + "\n".join(map(printable, message.split("\n"))), err=True)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 
 import duckdb
 import pyarrow as pa
@@ -12,6 +13,8 @@ from gemsql.inputs.names import identifier, literal
 from gemsql.runtime.progress import notice
 
 _CSV = re.compile(r"\.(csv|tsv|txt)(\.gz|\.zst)?$", re.IGNORECASE)
+_JSON = re.compile(r"\.(json|jsonl|ndjson)(\.gz|\.zst)?$", re.IGNORECASE)
+_FENCE = r"^\s*(```+|~~~+)\w*\s*$"
 _UNNAMED = re.compile(r"column\d+")
 _DELIMITERS = ",;\t|"
 # Left to guess, DuckDB can take keys that start with ' or # for quotes and comments.
@@ -36,18 +39,47 @@ def file_sql(path: str, as_text: bool = False) -> str:
 
 def reading_fault(error: duckdb.Error) -> str:
     """The cause, without DuckDB's list of the options that it tried."""
+    return known_fault(error) or re.split(r"\n\n|\nPossible|\nThe search space", str(error))[0].strip()
+
+
+def known_fault(error: duckdb.Error) -> str | None:
     if re.search(r"not utf-8 encoded|invalid utf-8|UTF-16 encoding is not", str(error), re.IGNORECASE):
         return 'it is not UTF-8 text. Save it as UTF-8 (in Excel: "CSV UTF-8").'
     if "Error when sniffing file" in str(error):
         return "it is not regular CSV. Look for mixed line endings, an unclosed quote, or a line with extra fields."
-    return re.split(r"\n\n|\nPossible|\nThe search space", str(error))[0].strip()
+    return None
+
+
+def check_readable(name: str) -> None:
+    """For a table function's argument, before DuckDB opens it: DuckDB's own error would be a page of its options."""
+    if (is_csv(name) or _JSON.search(name)) and os.path.isfile(path := os.path.expanduser(name)):
+        status = os.stat(path)
+        if fault := _fault_of(os.path.abspath(path), status.st_mtime_ns, status.st_size):
+            raise GemsqlError(f"The file {name!r} cannot be read: {fault}")
+
+
+@lru_cache(64)
+def _fault_of(path: str, *_version: int) -> str | None:
+    """Cached, as DuckDB binds a macro several times. A UDF must not query its own database, so this opens another."""
+    try:
+        with duckdb.connect() as con:
+            con.execute(f"SELECT count(COLUMNS(*)) FROM {file_sql(path)}").fetchall()
+    except duckdb.InvalidInputException as error:
+        return reading_fault(error)
+    except duckdb.Error:
+        # The query will meet it too, unless it came from this connection's settings.
+        pass
+    return None
 
 
 def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.StructArray, as_text: bool) -> None:
+    if _JSON.search(path):
+        _check_json(path, title, rows)
     if not is_csv(path):
-        _check_not_wrapped(path, title, rows)
         return
     names = [field.name for field in rows.type]
+    if re.match(_FENCE, names[0]) or _has_fence(rows):
+        raise GemsqlError(f"{title} is inside a Markdown code fence. Delete the fence's lines, and any outside them.")
     if len(names) == 1 and any(delimiter in names[0] for delimiter in _DELIMITERS):
         raise GemsqlError(
             f"{title} reads as the single column {names[0]!r}, because its lines have different numbers of fields. "
@@ -74,7 +106,9 @@ def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.S
 
 def check_queried_file(name: str, rows: pa.StructArray) -> None:
     """For a table function's argument. A UDF must not query its own database, so this opens another."""
-    if is_csv(name) and os.path.isfile(name):
+    if _JSON.search(name) and os.path.isfile(name):
+        _check_json(name, f"The file {name!r}", rows)
+    elif is_csv(name) and os.path.isfile(name):
         with duckdb.connect() as con:
             check_file(con, name, f"The file {name!r}", rows, as_text=False)
 
@@ -111,7 +145,19 @@ def _has_decimal_commas(column: pa.Array) -> bool:
     )
 
 
-def _check_not_wrapped(path: str, title: str, rows: pa.StructArray) -> None:
+def _has_fence(rows: pa.StructArray) -> bool:
+    """A fence's lines have no delimiter, so DuckDB takes each line for one value."""
+    first = rows.field(0)
+    is_lines = rows.type.num_fields == 1 and pa.types.is_string(first.type)
+    return bool(is_lines and pc.any(pc.match_substring_regex(first, _FENCE)).as_py())
+
+
+def _check_json(path: str, title: str, rows: pa.StructArray) -> None:
+    # DuckDB names the column json when it finds no object with a key.
+    is_keyless = [field.name for field in rows.type] == ["json"]
+    cells = [cell for row in rows[:2].to_pylist() for cell in (row or {}).values()]
+    if len(rows) <= 1 and all(cell in ([], {}) or (is_keyless and cell in (None, "null", "{}")) for cell in cells):
+        raise GemsqlError(f"{title} is empty: it holds no records.")
     if len(rows) != 1 or "id" in (field.name.casefold() for field in rows.type):
         return
     for field in rows.type:

@@ -4,7 +4,8 @@
 
 -- Unquoted, 'a.csv' is first taken for a table csv, and DuckDB stumbles on the caller's Python module of that name.
 CREATE OR REPLACE TEMP MACRO _gem_source(x) AS
-    CASE WHEN regexp_matches(x, '(?i)^[^"]*\.(csv|tsv|json|jsonl|ndjson|parquet|gz|zst)$') THEN '"' || x || '"' ELSE x END;
+    CASE WHEN regexp_matches(x, '(?i)^[^"]*\.(csv|tsv|json|jsonl|ndjson|parquet|gz|zst)$')
+    THEN '"' || _gem_readable(x, current_setting('enable_external_access')) || '"' ELSE x END;
 
 -- A list of names, from one name or several.
 CREATE OR REPLACE TEMP MACRO _gem_names(x) AS

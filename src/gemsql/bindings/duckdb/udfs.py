@@ -38,7 +38,14 @@ def udfs(database: Database) -> list[Udf]:
         call = database.joins.get(name)
         return call and (call.join.recall(b_key, a_key) if call.swapped else call.join.recall(a_key, b_key))
 
+    def readable(name: Any, may_open_files: Any) -> Any:
+        """Runs as the query is bound, and so before DuckDB opens the file."""
+        if name and may_open_files:
+            late("gemsql.inputs.files", "check_readable")(name)
+        return name
+
     return [
+        Udf("_gem_readable", readable, "VARCHAR", ["VARCHAR", "BOOLEAN"]),
         Udf("_gem_needs_json", needs_json, "BOOLEAN", ["VARCHAR"]),
         vectorized("_gem_score", "scalar", "score", "DOUBLE"),
         Udf("_gem_recall", recall, "BOOLEAN", ["VARCHAR", "BLOB", "BLOB"]),
