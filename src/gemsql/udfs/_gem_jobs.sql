@@ -21,12 +21,12 @@ CREATE OR REPLACE TEMP MACRO _gem_send(number, x) AS
 -- A table for `_gem_run`, from a CTE that holds its rows for the macro to use again:
 --     SELECT row_number() OVER () - 1 AS _gem_n, _gem_row, _gem_send(_gem_n, _gem_row) AS _gem_batch
 --     FROM query_table(_gem_source(name)) _gem_row
--- One more batch shows the columns, even of a table that has no rows.
+-- One more batch shows the columns, even of a table that has no rows. The count keeps it from being sent at planning.
 CREATE OR REPLACE TEMP MACRO _gem_sent(_gem_name, _gem_cte) AS (
     SELECT {'name': _gem_name::VARCHAR, 'batches': list_append(
         list(DISTINCT _gem_batch),
         _gem_receive(
-            _gem_scope(), _gem_unique(), -1, 0::UBIGINT, any_value(cast_to_type(NULL, _gem_row)), NULL::VARCHAR
+            _gem_scope(), _gem_unique(), -1, count(*), cast_to_type(NULL, any_value(_gem_row)), NULL::VARCHAR
         )
     )}
     FROM query_table(_gem_cte)

@@ -120,6 +120,21 @@ assert found == [found[0]] * 6
     subprocess.run([sys.executable, "-c", script], check=True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere the cap is not enforced")
+def test_a_thousand_columns_fit_in_two_gigabytes(con, tmp_path):
+    columns = ", ".join(f"hash(range % 50, {n})::VARCHAR AS c{n}" for n in range(1000))
+    con.execute(f"COPY (SELECT {columns} FROM range(60)) TO '{tmp_path}/wide.parquet'")
+    script = """
+import resource
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+import gemsql
+con = gemsql.connect(config={"threads": 2})
+assert len(con.execute("FROM gem_join('wide.parquet', 'wide.parquet')").fetchall()) >= 60
+"""
+    threads = {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=tmp_path, env=os.environ | threads)
+
+
 def test_registering_again_after_a_rollback():
     con = duckdb.connect()
     gemsql.register(con.begin()).rollback()

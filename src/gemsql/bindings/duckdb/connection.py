@@ -17,6 +17,7 @@ from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.interrupts import listen_for_ctrl_c
 from gemsql.bindings.duckdb.udfs import Udf, udfs
 from gemsql.errors import GemsqlError
+from gemsql.runtime.memory import spare_capped_memory
 from gemsql.runtime.sessions import check_device
 from gemsql.runtime.store import resolve_store
 
@@ -75,6 +76,7 @@ def _find(con: DuckDBPyConnection) -> Database | None:
 
 
 def _add(con: DuckDBPyConnection) -> Database:
+    spare_capped_memory()
     token = uuid.uuid4().hex
     database = _databases[token] = Database(_default_store(con), check_device(None))
     functions = [*udfs(database), Udf("_gem_database", lambda: token, "VARCHAR", [])]
