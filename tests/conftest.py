@@ -2,7 +2,7 @@ import signal
 
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["fixtures.example_shop", "fixtures.generated_shops"]
+pytest_plugins = ["fixtures.customers", "fixtures.example_shop", "fixtures.generated_shops"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -12,8 +12,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gemsql
-from gemsql.matching import whole_tables
-from gemsql.matching.entities.clustering import cluster
+from gemsql.matching.entities import row_pairs
+from gemsql.matching.entities.clustering import DEDUPE_THRESHOLD, cluster
 
 
 def joined(con, left="l", right="r", options=""):
@@ -216,7 +216,7 @@ def test_rows_that_hold_only_a_common_value_match_nothing(con):
 
 
 def test_a_join_that_would_explode_names_the_value(con, monkeypatch):
-    monkeypatch.setattr(whole_tables, "MAX_PAIRS", 1000)
+    monkeypatch.setattr(row_pairs, "MAX_PAIRS", 1000)
     con.execute("CREATE TABLE same AS SELECT n AS id, 'Walk-in customer' AS name FROM range(200) t(n)")
     with pytest.raises(duckdb.Error, match="200 right rows all hold 'walk-in customer'"):
         pairs(con, "same", "same")
@@ -286,7 +286,7 @@ def test_one_table_trains_for_dedupe_and_for_a_self_join(con, truth):
 
 def test_one_link_does_not_chain_two_clusters():
     a, b = np.array([[0, 1], [0, 2], [1, 2], [3, 4], [3, 5], [4, 5], [2, 3]]).T
-    labels = cluster(a, b, np.array([0.99] * 6 + [0.9]), 6, whole_tables.DEDUPE_THRESHOLD)
+    labels = cluster(a, b, np.array([0.99] * 6 + [0.9]), 6, DEDUPE_THRESHOLD)
     assert len({*labels[:3]}) == len({*labels[3:]}) == 1
     assert labels[0] != labels[3]
 

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 import gemsql
-from gemsql.matching import whole_tables
+from gemsql.matching import pair_scores
 from gemsql.runtime import store as stores
 from gemsql.runtime.kernels import in_chunks
 
@@ -31,7 +31,7 @@ def test_ctrl_c_stops_a_table_function_that_would_never_end(con, monkeypatch, qu
             in_chunks(lambda _: time.sleep(0.01), 1, 1)
         raise AssertionError("never stopped")
 
-    monkeypatch.setattr(whole_tables, "learn", endless)
+    monkeypatch.setattr(pair_scores, "learn", endless)
     with pytest.raises(STOPPED, match=r"(?i)interrupt|^$"):
         con.execute(query).fetchall()
     monkeypatch.undo()

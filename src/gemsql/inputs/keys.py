@@ -26,7 +26,7 @@ class Key:
         values = self.table.column(self.name, _NAME_IT)
         if pa.types.is_nested(values.type):
             raise GemsqlError(f"{self.table.title} has nested values in {self.name!r}. {_NAME_IT}")
-        return values
+        return decoded(values)
 
     @cached_property
     def text(self) -> pa.Array:
@@ -34,7 +34,7 @@ class Key:
 
     def rows_of(self, ids: pa.Array) -> pa.Array:
         """The row that each id, given as text, names; NULL where there is none."""
-        keys, unguarded = self._comparable(self.text), pc.replace_substring_regex(ids, f"^'({FORMULA_START})", r"\1")
+        keys, unguarded = self._comparable_keys, pc.replace_substring_regex(ids, f"^'({FORMULA_START})", r"\1")
         rows = pc.coalesce(*(pc.index_in(self._comparable(form), keys, skip_nulls=True) for form in (ids, unguarded)))
         self._check_unique(keys, rows.drop_null().to_numpy())
         return rows
@@ -58,15 +58,29 @@ class Key:
             )
 
     def check_names_every_row(self) -> None:
-        self.check_filled(as_text=True)
-        self._check_unique(self._comparable(self.text), np.arange(len(self.text)))
+        is_whole = pa.types.is_integer(self.values.type)
+        self.check_filled(as_text=not is_whole)
+        self._check_unique(self.values if is_whole else self._comparable_keys, np.arange(len(self.values)))
+
+    def rows_like(self, other: Key) -> np.ndarray:
+        """The row that has the key of each row of another table, or -1."""
+        if other.values.type == self.values.type:
+            return places_among(other.values, self.values)
+        return np.asarray(self.rows_of(other.text).fill_null(-1), np.int64)
+
+    def ranks(self) -> np.ndarray:
+        return np.asarray(pc.rank(self.values, tiebreaker="first"), np.int64)
+
+    @cached_property
+    def _comparable_keys(self) -> pa.Array:
+        return self.text if pa.types.is_integer(self.values.type) else self._comparable(self.text)
 
     def _check_unique(self, keys: pa.Array, rows: np.ndarray) -> None:
         codes = keys.dictionary_encode(null_encoding="encode").indices.to_numpy()
         if len(repeated := rows[np.bincount(codes)[codes[rows]] > 1]):
             raise GemsqlError(
-                f"{self.table.title} has {self.name} = {self.text[repeated[0]].as_py()!r} on several rows, so a label "
-                "for it is ambiguous. Make the key unique, or name another key column."
+                f"{self.table.title} has {self.name} = {self.text[repeated[0]].as_py()!r} on several rows, so it "
+                "is ambiguous. Make the key unique, or name another key column."
             )
 
     def _comparable(self, text: pa.Array) -> pa.Array:
@@ -75,6 +89,17 @@ class Key:
         if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
             return plain_numbers(text)
         return pc.if_else(pc.match_substring_regex(text, _UUID), pc.utf8_lower(text), text)
+
+
+def decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def places_among(values: pa.Array, known: pa.Array) -> np.ndarray:
+    """-1 for a value that is not there. Values of different types are compared as text."""
+    if values.type != known.type:
+        values, known = as_text(values), as_text(known)
+    return np.asarray(pc.index_in(values, known).fill_null(-1), np.int64)
 
 
 def as_text(column: pa.Array) -> pa.Array:

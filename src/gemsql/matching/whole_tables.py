@@ -1,22 +1,23 @@
-"""gem_join and gem_dedupe: from tables to pairs of row numbers, and to clusters."""
+"""gem_join: from two tables to pairs of row numbers."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gemsql.errors import GemsqlError
-from gemsql.matching.entities.clustering import cluster
-from gemsql.matching.learning.columns import learn_corpus
-from gemsql.matching.learning.unsupervised import learn
+from gemsql.matching.entities.decided_pairs import DecidedPairs
+from gemsql.matching.entities.resolution import Links
+from gemsql.matching.entities.row_pairs import best_per_row, pair_rows
+from gemsql.matching.entities.rules import Decisions
+from gemsql.matching.learning.supervised import labels_of_rows
 from gemsql.matching.model import Model
-from gemsql.matching.scoring.rivals import sharing_of
-from gemsql.matching.scoring.table_model import among_rivals, with_copies
-from gemsql.matching.search.corpus import Corpus, build_corpus
+from gemsql.matching.pair_scores import corpus_for, score_candidates
+from gemsql.matching.search.blocks import within_blocks
+from gemsql.matching.search.pairs import expand_pairs
 from gemsql.ml.logistic import sigmoid
 from gemsql.records.leaves import Rows
-from gemsql.runtime.checks import checked_choice
-from gemsql.runtime.kernels import kernel
+from gemsql.runtime.checks import checked_choice, checked_threshold
 
 # Whether a left row, and a right row, has at most one partner.
 CARDINALITIES: dict[str, tuple[bool, bool] | None] = {
@@ -26,124 +27,75 @@ CARDINALITIES: dict[str, tuple[bool, bool] | None] = {
     "one_to_many": (False, True),
     "many_to_many": (False, False),
 }
+HOWS = ("inner", "left", "full")
 JOIN_THRESHOLD = 0.5
-# Of the mean score between two clusters, in which a weak or unlisted pair counts against them.
-DEDUPE_THRESHOLD = 0.35
-MAX_PAIRS, MAX_PAIRS_PER_ROW = 20_000_000, 20
+MAX_TOP = 100
+
+
+@dataclass(frozen=True)
+class JoinOptions:
+    """gem_join's arguments. `blocks` has, for each table, a number that two rows must share to match; -1 never does."""
+
+    threshold: float | None = None
+    cardinality: str = "auto"
+    how: str = "inner"
+    top: int | None = None
+    blocks: Sequence[np.ndarray] | None = None
+    decisions: Decisions = field(default_factory=Decisions)
+
+    def __post_init__(self) -> None:
+        checked_threshold(self.threshold)
+        checked_choice("cardinality", self.cardinality, CARDINALITIES)
+        checked_choice("how", self.how, HOWS)
+        if self.top is not None and not 1 <= self.top <= MAX_TOP:
+            raise GemsqlError(f"top must be from 1 to {MAX_TOP}, not {self.top}. Leave it out for the matches alone.")
 
 
 def join_tables(
-    tables: Sequence[Rows],
-    tie_breaks: Sequence[np.ndarray],
-    model: Model | None = None,
-    threshold: float | None = None,
-    cardinality: str = "auto",
-    swapped: bool = False,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Left rows, right rows and scores. `tie_breaks` orders rows of the same content when only one may match.
+    tables: Sequence[Rows], tie_breaks: Sequence[np.ndarray], model: Model | None, swapped: bool, options: JoinOptions
+) -> Links:
+    """Left rows, right rows and scores. A row that `how` keeps without a partner has -1 for it.
 
-    With `swapped`, the left table is the model's right side.
+    `tie_breaks` orders rows of the same content. With `swapped`, the left table is the model's right side.
     """
-    exclusive = CARDINALITIES[checked_choice("cardinality", cardinality.lower(), CARDINALITIES)]
-    if not swapped:
-        return _join(tables, tie_breaks, model, threshold, exclusive)
-    right, left, scores = _join(tables[::-1], tie_breaks[::-1], model, threshold, exclusive and exclusive[::-1])
-    return left, right, scores
-
-
-def _join(
-    tables: Sequence[Rows],
-    tie_breaks: Sequence[np.ndarray],
-    model: Model | None,
-    threshold: float | None,
-    exclusive: tuple[bool, bool] | None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    corpus, alone, logits = _score(tables, model, exclusive)
-    if exclusive is None:
-        logits = with_copies(corpus, alone, logits)
+    step, exclusive = -1 if swapped else 1, CARDINALITIES[options.cardinality]
+    corpus = replace(corpus_for(tables[::step], model), least_candidates=options.top or 0)
+    if options.blocks is not None:
+        corpus = within_blocks(corpus, options.blocks[::step])
+    first, second = options.decisions[:2][::step]
+    labels = labels_of_rows(corpus, first, second, options.decisions.is_match)
+    logits = score_candidates(corpus, model, labels, exclusive and (exclusive[swapped], exclusive[not swapped]))
     scores = sigmoid(logits.astype(np.float64)).round(6)
-    kept = np.flatnonzero(scores >= (threshold or (model.threshold if model else JOIN_THRESHOLD)))
+    least = 0 if options.top else options.threshold or (model.threshold if model else JOIN_THRESHOLD)
+    kept = np.flatnonzero(scores >= least)
     kept = kept[np.argsort(-logits[kept], kind="stable")]
-    a, b = (ends[kept] for ends in corpus.candidates)
 
-    record_of = np.concatenate(corpus.record_of)
+    # From here on the right table's rows are numbered after the left's. A unit is a record's rows that no decision
+    # names, or one row that a decision does.
+    left_count, record_of = tables[0].count, np.concatenate(corpus.record_of[::step])
+    decided = DecidedPairs(left_count, len(record_of), options.decisions)
     rows = np.flatnonzero(record_of >= 0)
-    if exclusive is not None:
+    if exclusive or options.top:
         rows = rows[np.argsort(np.concatenate(tie_breaks)[rows])]
-    rows = rows[np.argsort(record_of[rows], kind="stable")]
-    copies = np.bincount(record_of[rows], minlength=len(corpus))
-    limits = exclusive or (False, False)
-    total = len(rows) if any(limits) else _checked_total(corpus, a, b, copies)
-    left, right, pair = _pair_rows(a, b, np.cumsum(copies) - copies, copies, *limits, total)
-    return rows[left], rows[right] - tables[0].count, scores[kept[pair]]
+    rows = rows[np.argsort(2 * record_of[rows] + decided.is_named[rows], kind="stable")]
+    starts = np.flatnonzero((np.diff(record_of[rows], prepend=-1) != 0) | decided.is_named[rows])
+    heads, (a, b) = rows[starts], (ends[kept] for ends in corpus.candidates[::step])
+    a, b, pair = expand_pairs(a, b, record_of[heads], len(corpus))
+    limits = (False, False) if options.top else exclusive or (False, False)
+    units = Links(a, b, scores[kept[pair]]).take(decided.leaves_open(heads[a], heads[b], limits))
+
+    copies = np.diff(starts, append=len(rows))
+    found = pair_rows(
+        units, starts, copies, limits, options.top, lambda unit: corpus.encoded.records.preview(record_of[heads[unit]])
+    )
+    pairs = Links.concatenate([decided.matches(), Links(rows[found.a], rows[found.b], found.scores)])
+    pairs = best_per_row(pairs, options.top) if options.top else pairs
+    return _with_unmatched(pairs._replace(b=pairs.b - left_count), tables, options.how)
 
 
-def dedupe_table(
-    rows: Rows, tie_breaks: np.ndarray, model: Model | None = None, threshold: float | None = None
-) -> np.ndarray:
-    """A cluster number for each row, from 1, which the rows' order cannot change."""
-    corpus, _, logits = _score([rows], model, None)
-    labels = cluster(*corpus.candidates, sigmoid(logits), len(corpus), threshold or DEDUPE_THRESHOLD)
-    labels = np.append(np.where(corpus.encoded.vague, -1, labels), -1)[corpus.record_of[0]]
-    # Rows that say too little to be anyone's duplicate are numbered after the clusters, by their content.
-    alone = np.flatnonzero(labels < 0)
-    labels[alone[np.argsort(tie_breaks[alone])]] = labels.max(initial=0) + 1 + np.arange(len(alone))
-    return np.asarray(np.unique(labels, return_inverse=True)[1] + 1)
-
-
-def _score(
-    tables: Sequence[Rows], model: Model | None, exclusive: tuple[bool, bool] | None
-) -> tuple[Corpus, np.ndarray, np.ndarray]:
-    corpus = learn_corpus(tables) if model is None else build_corpus(model.cascade.layout, tables)
-    if model is not None and model.table is not None and model.table.rival is not None:
-        corpus = corpus.deepened()
-    a, b = corpus.candidates
-    if model is not None and model.table is None:
-        raise GemsqlError(
-            f"The recipe of the model {model.name!r} has no evidence stage, which whole tables need. "
-            "Use it in JOIN … ON gem_match(l, r), or train with the default recipe."
-        )
-    if not len(a):
-        return corpus, np.empty(0), np.empty(0)
-    if model is None or model.table is None:
-        learned = learn(corpus, exclusive)
-        return corpus, learned.logits, among_rivals(a, b, learned.logits, learned.sharing)
-    table = model.table if exclusive is None else replace(model.table, sharing=sharing_of(exclusive))
-    return corpus, *table.logits(corpus.encoded.reweighed(model.cascade.frequencies), a, b)
-
-
-def _checked_total(corpus: Corpus, a: np.ndarray, b: np.ndarray, copies: np.ndarray) -> int:
-    sizes = copies[a] * copies[b]
-    limit = max(MAX_PAIRS, MAX_PAIRS_PER_ROW * int(copies.sum()))
-    if sizes.sum() > limit:
-        worst = sizes.argmax()
-        raise GemsqlError(
-            f"This join would return {sizes.sum():,} pairs; the limit is {limit:,}. {copies[a[worst]]:,} left rows "
-            f"and {copies[b[worst]]:,} right rows all hold {corpus.encoded.records.preview(a[worst])}. "
-            "Filter those rows out, join DISTINCT rows, or set cardinality."
-        )
-    return int(sizes.sum())
-
-
-@kernel
-def _pair_rows(
-    a: np.ndarray, b: np.ndarray, starts: np.ndarray, copies: np.ndarray, left_once: bool, right_once: bool, room: int
-) -> tuple[np.ndarray, ...]:
-    """Expands pairs of records, best first, into pairs of their rows, using a row once where that is asked."""
-    left, right, pairs = np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int64)
-    used, count = np.zeros(len(copies), np.int64), 0
-    for pair in range(len(a)):
-        i, j = a[pair], b[pair]
-        free_i, free_j = copies[i] - used[i], copies[j] - used[j]
-        if left_once and right_once:
-            taken = min(free_i, free_j)
-        else:
-            taken = free_i if left_once else free_j if right_once else free_i * free_j
-        for n in range(taken):
-            left[count] = starts[i] + (used[i] + n if left_once else 0 if right_once else n // free_j)
-            right[count] = starts[j] + (used[j] + n if right_once else 0 if left_once else n % free_j)
-            pairs[count] = pair
-            count += 1
-        used[i] += taken * left_once
-        used[j] += taken * right_once
-    return left[:count], right[:count], pairs[:count]
+def _with_unmatched(pairs: Links, tables: Sequence[Rows], how: str) -> Links:
+    for side in range(HOWS.index(how)):
+        alone = np.flatnonzero(np.bincount(pairs[side] + 1, minlength=tables[side].count + 1)[1:] == 0)
+        ends = [alone, np.full(len(alone), -1)][:: -1 if side else 1]
+        pairs = Links.concatenate([pairs, Links(ends[0], ends[1], np.zeros(len(alone)))])
+    return pairs

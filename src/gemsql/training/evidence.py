@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gemsql.matching.entities.clustering import cluster
+from gemsql.matching.entities.clustering import DEDUPE_THRESHOLD, cluster
 from gemsql.matching.learning.supervised import Labels, Workbench
 from gemsql.matching.scoring.cascade import Cascade, Gate, Prepared, length_classes
 from gemsql.matching.scoring.table_model import TableModel
 from gemsql.matching.search.candidates import LARGE
 from gemsql.matching.search.corpus import Corpus
 from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
-from gemsql.matching.whole_tables import DEDUPE_THRESHOLD
 from gemsql.ml.forest import export_trees, fit_trees, tree_logits
 from gemsql.ml.logistic import fit_logistic, sigmoid
 from gemsql.runtime.progress import notice, progress

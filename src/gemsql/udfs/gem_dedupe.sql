@@ -1,5 +1,6 @@
 CREATE OR REPLACE TEMP MACRO gem_dedupe(
-    table_name, model := NULL, threshold := NULL, "key" := NULL, "ignore" := []
+    table_name, model := NULL, threshold := NULL, "key" := NULL, "ignore" := [], source := NULL,
+    distinct_sources := [], merge_on := [], split_on := [], decisions := NULL, previous := NULL
 ) AS TABLE
 WITH _gem_rows AS MATERIALIZED (
     SELECT row_number() OVER () - 1 AS _gem_n, _gem_row, _gem_send(_gem_n, _gem_row) AS _gem_batch
@@ -8,17 +9,22 @@ WITH _gem_rows AS MATERIALIZED (
 _gem_clusters AS MATERIALIZED (
     SELECT unnest(_gem_dedupe_result(_gem_scope(), _gem_run(
         'gem_dedupe',
-        {'model': model::VARCHAR, 'threshold': threshold::DOUBLE, 'key': "key"::VARCHAR, 'ignore': _gem_names("ignore")},
-        {'table': _gem_sent(table_name, '_gem_rows')}
+        _gem_entity_options(model, threshold, "key", "ignore", source, distinct_sources, merge_on, split_on),
+        {
+            'table': _gem_sent(table_name, '_gem_rows'), 'decisions': _gem_table(decisions),
+            'previous': _gem_table(previous)
+        }
     )), max_depth := 2)
 ),
--- The smallest key of each row's cluster or, where the table has no key, the cluster's number.
+-- The id that Python chose, or else the smallest key of the cluster or, where the table has no key, its number.
 _gem_ids AS (
-    SELECT _gem_n, min(_gem_choices[1]) OVER (PARTITION BY _gem_cluster) AS cluster_id
+    SELECT _gem_n, coalesce(
+        cast_to_type(_gem_id, _gem_choices[1]), min(_gem_choices[1]) OVER (PARTITION BY _gem_cluster)
+    ) AS cluster_id
     FROM (
-        SELECT _gem_n, _gem_cluster,
+        SELECT _gem_n, _gem_cluster, _gem_id,
             row(*COLUMNS(lambda _gem_c: lower(_gem_c) IN (lower(coalesce("key", 'id')), '_gem_cluster'))) AS _gem_choices
-        FROM (SELECT _gem_n, _gem_row.*, _gem_cluster FROM _gem_rows JOIN _gem_clusters USING (_gem_n))
+        FROM (SELECT _gem_n, _gem_row.*, _gem_cluster, _gem_id FROM _gem_rows JOIN _gem_clusters USING (_gem_n))
     )
 )
 SELECT _gem_row.*, cluster_id FROM _gem_rows JOIN _gem_ids USING (_gem_n) ORDER BY _gem_n ASC;

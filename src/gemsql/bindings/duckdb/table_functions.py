@@ -18,7 +18,15 @@ class TableFunction(NamedTuple):
 
 TABLE_FUNCTIONS = {
     "gem_join": TableFunction("whole", "join", "l BIGINT, r BIGINT, score DOUBLE"),
-    "gem_dedupe": TableFunction("whole", "dedupe", "_gem_n BIGINT, _gem_cluster BIGINT"),
+    "gem_dedupe": TableFunction("entities", "dedupe", "_gem_n BIGINT, _gem_cluster BIGINT, _gem_id VARCHAR"),
+    "gem_links": TableFunction(
+        "entities",
+        "links",
+        "_gem_place BIGINT, _gem_left BIGINT, _gem_right BIGINT, score DOUBLE, same_cluster BOOLEAN, reason VARCHAR, "
+        f"fields {FIELDS}",
+    ),
+    "gem_changes": TableFunction("entities", "changes", "_gem_after BIGINT, change VARCHAR, _gem_before BIGINT"),
+    "gem_golden": TableFunction("entities", "golden", "_gem_n BIGINT, _gem_cluster BIGINT, _gem_gives BOOLEAN[]"),
     "thor_enrich": TableFunction("enrich", "cells", "_thor_number BIGINT, _thor_new MAP(VARCHAR, VARCHAR[])"),
     "thor_extract": TableFunction(
         "enrich",

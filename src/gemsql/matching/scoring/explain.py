@@ -1,13 +1,19 @@
 """Why a pair got its score: what each field adds, found by scoring the pair again without it."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 
 from gemsql.matching.compare.features import Comparison, compare
 from gemsql.matching.scoring.cascade import STAGES, Cascade
+from gemsql.matching.scoring.table_model import TableModel
+from gemsql.matching.search.encoded import encode
+from gemsql.matching.search.tokens import Frequencies
+from gemsql.ml.logistic import linear
 from gemsql.records.records import Records
+from gemsql.runtime.kernels import in_chunks
 
 
 def explain(
@@ -35,11 +41,46 @@ def explain(
         ]
         contributions[place] = whole - judge.ungated_logits(blanked[0], blanked[1], a, b)[0]
 
+    fields = _listed(cascade.layout.names, groups, features, contributions, left, right, a, b, swapped)
+    return scores, pa.array(STAGES).take(stages), fields
+
+
+def explain_linear(
+    model: TableModel, frequencies: Frequencies, field_names: list[str], records: Records, a: np.ndarray, b: np.ndarray
+) -> pa.Array:
+    """The same lists for pairs of one table's records, by `model.pair`. Record -1 is blank."""
+    comparison = model.comparison._replace(reads=None)
+    groups, read = _groups(comparison), comparison.columns(model.comparison.names)
+    padded = Records(
+        records.text, *(np.vstack([x, np.zeros((1, records.width), x.dtype)]) for x in (records.starts, records.ends))
+    )
+
+    def chunk(part: slice) -> pa.Array:
+        used, places = np.unique(np.append(a[part], b[part]), return_inverse=True)
+        own, (i, j) = padded.take(used), places.reshape(2, -1)
+        blanked = lru_cache(2)(lambda field: encode(own.blanked(field), frequencies))
+
+        def features(field_a: int, field_b: int) -> np.ndarray:
+            return compare(comparison, blanked(field_a), blanked(field_b), i, j)
+
+        whole = features(-1, -1)
+        contributions = np.empty((len(groups), len(i)))
+        for place, (field_a, field_b, _) in enumerate(groups):
+            contributions[place] = linear(model.pair, (whole - features(field_a, field_b))[:, read]) - model.pair[-1]
+        return _listed(field_names, groups, whole, contributions, own, own, i, j)
+
+    return pa.concat_arrays(in_chunks(chunk, len(a), 4096))
+
+
+def _listed(
+    field_names: list[str], groups: list[tuple[int, int, int]], features: np.ndarray, contributions: np.ndarray,
+    left: Records, right: Records, a: np.ndarray, b: np.ndarray, swapped: bool = False,
+) -> pa.Array:  # fmt: skip
     pairs = np.repeat(np.arange(len(a)), len(groups))
     places = np.argsort(-np.abs(contributions.T), axis=1, kind="stable").ravel()
     fields_a, fields_b, columns = np.array(groups, np.int64).reshape(-1, 3)[places].T
     values = left.values(a[pairs], fields_a), right.values(b[pairs], fields_b)
-    names = [pa.array(cascade.layout.names).take(pa.array(fields, mask=fields < 0)) for fields in (fields_a, fields_b)]
+    names = [pa.array(field_names).take(pa.array(fields, mask=fields < 0)) for fields in (fields_a, fields_b)]
     step = -1 if swapped else 1
     entries = pa.StructArray.from_arrays(
         [
@@ -52,7 +93,7 @@ def explain(
     )
     is_filled = np.asarray(values[0].is_valid()) | np.asarray(values[1].is_valid())
     offsets = np.append(0, np.cumsum(np.bincount(pairs[is_filled], minlength=len(a))))
-    return scores, pa.array(STAGES).take(stages), pa.ListArray.from_arrays(offsets, entries.filter(is_filled))
+    return pa.ListArray.from_arrays(offsets, entries.filter(is_filled))
 
 
 def _groups(comparison: Comparison) -> list[tuple[int, int, int]]:

@@ -21,18 +21,26 @@ DUPLICATE_OVERLAP, MOST_DUPLICATES = 0.25, 8
 
 
 def find_candidates(
-    encoded: Encoded, left_count: int | None, surveyed: np.ndarray, is_deep: bool
+    encoded: Encoded,
+    left_count: int | None,
+    surveyed: np.ndarray,
+    is_deep: bool,
+    blocks: np.ndarray | None = None,
+    least: int = 0,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Sorted pairs (a, b) with a < b. Without `left_count`, the records are those of one table."""
+    """Sorted pairs (a, b) with a < b. Without `left_count`, the records are those of one table.
+
+    A pair lies in one of `blocks`. Each record gets `least` candidates, if that many share a rare token with it.
+    """
     count = len(encoded)
     budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
     limits = DEDUPE_CANDIDATES if left_count is None else DEEP_CANDIDATES if is_deep else CANDIDATES_PER_RECORD
-    best = int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits))
-    signatures = sign(encoded, common_weight(encoded.frequencies, budget))
+    best = max(least, int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits)))
+    signatures = _sign(encoded, budget, blocks)
     is_left = np.arange(count) < (count if left_count is None else left_count)
     if left_count is None:
         found = [_search(signatures, is_left, is_left, best + 1, budget)]
-    elif count <= LARGE:
+    elif count <= LARGE or least:
         found = [_search(signatures, side, ~side, best, budget) for side in (is_left, ~is_left)]
     else:
         first = _search(signatures, is_left, ~is_left, best, budget)
@@ -42,11 +50,22 @@ def find_candidates(
         asking = is_open | surveyed
         found = [Pairs(*(part[settled | asking[first.left] | surveyed[first.right]] for part in first))]
         found.append(_search(signatures, asking & ~is_left, is_left, best, budget))
-        deep = sign(encoded, common_weight(encoded.frequencies, DEEPER * budget), asking)
+        deep = _sign(encoded, DEEPER * budget, blocks, asking)
         found += [
             _search(deep, asking & side, is_open & ~side, best, DEEPER * budget / 2) for side in (is_left, ~is_left)
         ]
-    return split_keys(sorted_unique(np.concatenate([pair_keys(a, b)[a != b] for a, b, _ in found])))
+    a, b = split_keys(sorted_unique(np.concatenate([pair_keys(a, b)[a != b] for a, b, _ in found])))
+    return (a, b) if blocks is None else (a[blocks[a] == blocks[b]], b[blocks[a] == blocks[b]])
+
+
+def _sign(encoded: Encoded, budget: float, blocks: np.ndarray | None, wanted: np.ndarray | bool = True) -> Signatures:
+    if blocks is None:
+        return sign(encoded, common_weight(encoded.frequencies, budget), wanted)
+    # A token meets only its own block's records, so commoner ones are affordable. Each block spells it differently.
+    share = np.sum(np.bincount(blocks) ** 2.0) / max(len(blocks), 1) ** 2
+    signatures = sign(encoded, common_weight(encoded.frequencies, budget / (share or 1)), wanted)
+    salts = blocks.astype(np.uint32) * np.uint32(0x9E3779B1)
+    return signatures._replace(ids=signatures.ids ^ np.repeat(salts, np.diff(signatures.offsets)))
 
 
 def _search(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:

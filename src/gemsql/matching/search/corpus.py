@@ -25,6 +25,9 @@ class Corpus:
     record_of: tuple[np.ndarray, ...]
     left_count: int
     is_deep: bool = False
+    # A number that each record shares with all its candidates, and the fewest that it is searched for.
+    blocks: np.ndarray | None = None
+    least_candidates: int = 0
 
     @property
     def is_one_table(self) -> bool:
@@ -47,8 +50,9 @@ class Corpus:
     @cached_property
     def candidates(self) -> tuple[np.ndarray, np.ndarray]:
         """Each record with its nearest few, as sorted pairs (a, b) with a < b."""
+        left_count = None if self.is_one_table else self.left_count
         return find_candidates(
-            self.encoded, None if self.is_one_table else self.left_count, self.surveyed, self.is_deep
+            self.encoded, left_count, self.surveyed, self.is_deep, self.blocks, self.least_candidates
         )
 
     @cached_property
