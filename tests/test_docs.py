@@ -16,13 +16,13 @@ ROOT = Path(__file__).parents[1]
 # Enrichment, dbt and Spark have their own tests.
 PAGES = [
     "README.md",
-    *(f"docs/{name}.md" for name in ("matching", "sql-reference", "coming-from-splink", "cli-and-python")),
+    *(f"docs/{name}.md" for name in ("matching", "entities", "sql-reference", "coming-from-splink", "cli-and-python")),
 ]
 
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, tmp_path, monkeypatch):
-    for folder in ("matching", "enrichment"):
+    for folder in ("matching", "enrichment", "entities"):
         shutil.copytree(
             ROOT / "examples" / folder, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns("gem_models")
         )

@@ -1,8 +1,15 @@
-{# gem_dedupe: the table's rows and cluster_id. #}
-{% macro dedupe(table, key=none, model=none, threshold=none, ignore=[]) %}
-{%- do gemsql._refuse_views() %}
-with _gemsql_table as (select * from {{ table }})
-select * from gem_dedupe(
-    '_gemsql_table'{{ gemsql._named({"key": key, "model": model, "threshold": threshold, "ignore": gemsql._list(ignore)}) }}
-)
+{# gem_dedupe: the table's rows and cluster_id. Further named arguments, such as the rules, go to the SQL function. #}
+{% macro dedupe(table, key=none, model=none, threshold=none, ignore=[], decisions=none, previous=none) %}
+{{ gemsql._call(
+    "gem_dedupe", [table], {"decisions": decisions, "previous": previous},
+    dict(kwargs, key=key, model=model, threshold=threshold, ignore=gemsql._list(ignore))
+) }}
+{% endmacro %}
+
+{# gem_links: why rows are together or apart. It takes the same arguments. #}
+{% macro links(table, key=none, model=none, threshold=none, ignore=[], decisions=none, previous=none) %}
+{{ gemsql._call(
+    "gem_links", [table], {"decisions": decisions, "previous": previous},
+    dict(kwargs, key=key, model=model, threshold=threshold, ignore=gemsql._list(ignore))
+) }}
 {% endmacro %}

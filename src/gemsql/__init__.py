@@ -8,18 +8,32 @@ from gemsql.runtime.imports import late
 
 if TYPE_CHECKING:
     from gemsql.api.evaluation import evaluate
+    from gemsql.api.indexing import IndexReport, index
     from gemsql.api.labelling import pairs_to_label
     from gemsql.api.training import train
     from gemsql.evaluation.measures import Evaluation
     from gemsql.training.report import Report
 
-__all__ = ["Evaluation", "GemsqlError", "Report", "connect", "evaluate", "pairs_to_label", "register", "train"]
+__all__ = [
+    "Evaluation",
+    "GemsqlError",
+    "IndexReport",
+    "Report",
+    "connect",
+    "evaluate",
+    "index",
+    "pairs_to_label",
+    "register",
+    "train",
+]
 
 # Imported when first used, since they bring in NumPy, Arrow and Numba.
 _LATE = {
     "Evaluation": "gemsql.evaluation.measures",
+    "IndexReport": "gemsql.api.indexing",
     "Report": "gemsql.training.report",
     "evaluate": "gemsql.api.evaluation",
+    "index": "gemsql.api.indexing",
     "pairs_to_label": "gemsql.api.labelling",
     "train": "gemsql.api.training",
 }

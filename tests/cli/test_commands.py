@@ -83,7 +83,7 @@ def test_evaluate_prints_json_and_writes_the_page(cli, cli_store):
         (["train", "t", "--db", "nope.duckdb"], "There is no database"),
         (["train", *TABLES, "--ignore", "nope", "--recipe", "instant"], "not a column"),
         (["train", *TABLES, "--name", "../up"], "cannot name a model"),
-        (["evaluate", *TABLES, "--labels", "labels.csv"], "No model in"),
+        (["evaluate", *TABLES, "--labels", "labels.csv", "--model", "x"], "no model 'x'"),
         (["sql", "nope.sql"], "No such file"),
         (["sql", "SELEC 1"], "syntax error"),
     ],

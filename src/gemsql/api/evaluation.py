@@ -6,10 +6,11 @@ import numpy as np
 from duckdb import DuckDBPyConnection
 
 from gemsql.api.task import read_task
+from gemsql.api.whole_evaluation import evaluate_clustering, evaluate_join
 from gemsql.bindings.duckdb.connection import database_of
 from gemsql.errors import GemsqlError
 from gemsql.evaluation.measures import Evaluation, measure
-from gemsql.matching.model_choice import find_model, shape_of
+from gemsql.matching.model_choice import any_model_fits, find_model, shape_of
 from gemsql.records.leaves import rows_of
 from gemsql.runtime.checks import checked_threshold
 
@@ -19,22 +20,35 @@ def evaluate(
     left: Any,
     right: Any = None,
     *,
-    labels: Any,
+    labels: Any = None,
+    clusters: Any = None,
     model: str | None = None,
     threshold: float | None = None,
     left_key: str | None = None,
     right_key: str | None = None,
 ) -> Evaluation:
-    """Measures `gem_match` with a stored model on labelled pairs. Labels that trained the model flatter it."""
+    """Measures matching against labelled pairs, or against `clusters`: each row's key and its true cluster.
+
+    A table with a cluster_id is measured as it is. Otherwise, with labels and a stored model, it is `gem_match`, which
+    the labels that trained it flatter. With clusters, or no stored model that fits, it is gem_join or gem_dedupe.
+    """
     database, threshold = database_of(con), checked_threshold(threshold)
     task = read_task(con, left, right, left_key, right_key)
     pairs = task.read_labels(labels)[0]
-    if not len(pairs):
-        raise GemsqlError("The labels table holds no labels. Collect some with `gemsql label`.")
+    if labels is not None and clusters is not None:
+        raise GemsqlError("Give labels or clusters to measure against, not both.")
+    if not len(pairs) and clusters is None:
+        raise GemsqlError("There are no labels. Collect some with `gemsql label`, or give the known clusters.")
     sides = [(task.tables[0].rows, pairs.left), (task.tables[-1].rows, pairs.right)]
-    found, swapped = find_model(
-        database.models, model, shape_of(sides[0][0].type), shape_of(sides[1][0].type), database.device
-    )
+    shapes = shape_of(sides[0][0].type), shape_of(sides[1][0].type)
+    is_whole = clusters is not None or (right is None and task.tables[0].place_of("cluster_id") is not None)
+    found, swapped = None, False
+    if model is not None or (not is_whole and any_model_fits(database.models, *shapes)):
+        found, swapped = find_model(database.models, model, *shapes, database.device)
+    if found is None or is_whole:
+        if right is None:
+            return evaluate_clustering(task, pairs, clusters, found, threshold)
+        return evaluate_join(task, pairs, clusters, found, swapped, threshold)
     cascade, prepared, places = found.cascade, [], []
     for side, (rows, labelled) in enumerate(sides[:: -1 if swapped else 1]):
         distinct, place = np.unique(labelled, return_inverse=True)

@@ -20,7 +20,7 @@ class LabelsFile:
     `answered` and `skipped` always say what is in it.
     """
 
-    def __init__(self, task: Task, path: Path) -> None:
+    def __init__(self, task: Task, path: Path, may_be_gone: bool = False) -> None:
         if path.suffix.lower() != ".csv":
             raise GemsqlError(f"Answers are saved as CSV, so the labels file must end in .csv, unlike {str(path)!r}.")
         if not path.parent.is_dir():
@@ -31,7 +31,7 @@ class LabelsFile:
         self._added: list[tuple[bytes, bool]] = []
         if path.exists() and path.stat().st_size:
             table = read_table(task.con, path, "labels file", as_text=True)
-            self.answered, self.skipped = read_labels(table, task.keys)
+            self.answered, self.skipped = read_labels(table, task.keys, may_be_gone)
             self._columns = [column.casefold() for column in table.columns]
             self._delimiter = csv_dialect(task.con, str(path), as_text=True)[0]
             self._newline = (re.findall(rb"\r\n?|\n", path.read_bytes()) or [b"\n"])[0].decode()

@@ -6,8 +6,10 @@ import click
 
 from gemsql.cli.commands.demo import demo
 from gemsql.cli.commands.evaluate import evaluate
+from gemsql.cli.commands.index import index
 from gemsql.cli.commands.label import label
 from gemsql.cli.commands.models import models
+from gemsql.cli.commands.search import search
 from gemsql.cli.commands.sql import sql
 from gemsql.cli.commands.train import train
 from gemsql.cli.failures import report_failure
@@ -23,7 +25,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, label, evaluate, sql, models],
+    commands=[demo, train, label, evaluate, index, search, sql, models],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gemsql")

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from gemsql.api.labelling import RowQuestions
 from gemsql.api.labels_file import LabelsFile
+from gemsql.api.reviewing import LinkQuestions
 from gemsql.api.task import Task
 from gemsql.evaluation.differences import Cell, Record, side_by_side
 from gemsql.evaluation.printable import printable
@@ -20,7 +21,7 @@ UNDO, QUIT = "u", "q"
 MARKED = "bold yellow"
 
 
-def interview(task: Task, questions: RowQuestions, file: LabelsFile) -> None:
+def interview(task: Task, questions: RowQuestions | LinkQuestions, file: LabelsFile) -> None:
     console = Console(highlight=False, markup=False, emoji=False)
     pair, note = None, ""
     while True:

@@ -30,10 +30,11 @@ class Mistake:
 class Findings:
     """An estimate is None where no pair could measure it. `gate_lost` counts the matches that the gate scored 0.
 
-    `mistakes` has the worst false matches, then the worst missed ones. `scores` and `is_match` cover every pair.
+    `mistakes` has the worst false matches, then the worst missed ones. `scores` and `is_match` cover every pair
+    that was listed. `subject` says what was measured where that is not `gem_match`; there is then no model or gate.
     """
 
-    model: str
+    model: str | None
     threshold: float
     training_labels: int
     pairs: int
@@ -41,13 +42,14 @@ class Findings:
     found: int
     wrong: int
     missed: int
-    gate_lost: int
+    gate_lost: int | None
     precision: Estimate | None
     recall: Estimate | None
     f1: Estimate | None
     mistakes: list[Mistake] = field(repr=False)
     scores: np.ndarray = field(repr=False)
     is_match: np.ndarray = field(repr=False)
+    subject: str | None = None
 
     def as_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if not isinstance(value, np.ndarray)}
@@ -58,9 +60,9 @@ class Findings:
 
     @property
     def heading(self) -> str:
+        subject = self.subject or f"gem_match with {self.model!r} at threshold {self.threshold:g}"
         return (
-            f"gem_match with {self.model!r} at threshold {self.threshold:g}, "
-            f"on {self.pairs:,} labelled pairs ({self.matches:,} matches)"
+            f"{subject}, on {self.pairs:,} {'known' if self.subject else 'labelled'} pairs ({self.matches:,} matches)"
         )
 
     @property
@@ -78,5 +80,8 @@ class Findings:
             shown = share and f"{share.value:6.1%}  (95% interval {share.low:.1%} to {share.high:.1%})"
             lines.append(f"  {name:<10} {shown or 'not measured: no pair counts towards it'}")
         lines.append(f"  Matches    {self.found:,} found, {self.missed:,} missed, {self.wrong:,} false")
-        lines.append(f"  Gate       lost {self.gate_lost:,} of the {self.matches:,} matches before they were scored")
+        if self.gate_lost is not None:
+            lines.append(
+                f"  Gate       lost {self.gate_lost:,} of the {self.matches:,} matches before they were scored"
+            )
         return "\n".join(filter(None, [*lines, self.caution]))

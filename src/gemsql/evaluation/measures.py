@@ -36,8 +36,7 @@ def measure(
     found, wrong, missed = counts_at(predicted, is_match)
     order = np.argsort(np.where(is_match, scores, -scores), kind="stable")
     worst = [order[chosen[order]][:WORST_MISTAKES] for chosen in (predicted & ~is_match, ~predicted & is_match)]
-    # F1 is 2J / (1 + J) of the plain share J, so J's interval carries over.
-    overlap = wilson(found, found + wrong + missed)
+    precision, recall, f1 = estimates(found, wrong, missed)
     return Evaluation(
         model.name,
         threshold,
@@ -48,9 +47,9 @@ def measure(
         wrong=wrong,
         missed=missed,
         gate_lost=int(np.sum(is_match & (stages == GATE))),
-        precision=wilson(found, found + wrong),
-        recall=wilson(found, found + missed),
-        f1=overlap and Estimate(*(2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high))),
+        precision=precision,
+        recall=recall,
+        f1=f1,
         mistakes=[
             Mistake(*records_of(pair), bool(is_match[pair]), float(scores[pair]), STAGES[stages[pair]])
             for pair in np.concatenate(worst)
@@ -58,6 +57,14 @@ def measure(
         scores=scores,
         is_match=is_match,
     )
+
+
+def estimates(found: int, wrong: int, missed: int) -> tuple[Estimate | None, Estimate | None, Estimate | None]:
+    """Precision, recall and F1."""
+    # F1 is 2J / (1 + J) of the plain share J, so J's interval carries over.
+    overlap = wilson(found, found + wrong + missed)
+    f1 = overlap and Estimate(*(2 * j / (1 + j) for j in (overlap.value, overlap.low, overlap.high)))
+    return wilson(found, found + wrong), wilson(found, found + missed), f1
 
 
 def wilson(successes: int, trials: int) -> Estimate | None:

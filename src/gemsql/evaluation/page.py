@@ -12,17 +12,27 @@ from gemsql.evaluation.printable import printable
 
 def render_page(result: Findings) -> str:
     figures = [_estimate(name, share) for name, share in result.estimates.items()]
-    figures.append(_figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
-    return Template(resources.files("gemsql.evaluation").joinpath("page.html").read_text("utf-8")).substitute(
-        model=escape(result.model),
+    if result.gate_lost is not None:
+        figures.append(_figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
+    return _template("page.html").substitute(
+        model=escape(result.model or "Evaluation"),
         heading=escape(result.heading),
         caution=escape(result.caution),
         figures="".join(figures),
-        thresholds=threshold_chart(result.scores, result.is_match, result.threshold),
-        histogram=score_histogram(result.scores, result.is_match, result.threshold),
+        charts="" if result.subject else _charts(result),
         false_matches=_mistakes([pair for pair in result.mistakes if not pair.is_match], result.wrong),
         missed_matches=_mistakes([pair for pair in result.mistakes if pair.is_match], result.missed),
     )
+
+
+def _charts(result: Findings) -> str:
+    """Only a stored model gives every labelled pair a score."""
+    given = result.scores, result.is_match, result.threshold
+    return _template("charts.html").substitute(thresholds=threshold_chart(*given), histogram=score_histogram(*given))
+
+
+def _template(name: str) -> Template:
+    return Template(resources.files("gemsql.evaluation").joinpath(name).read_text("utf-8"))
 
 
 def _estimate(name: str, share: Estimate | None) -> str:
@@ -45,8 +55,11 @@ def _mistakes(mistakes: list[Mistake], total: int) -> str:
 def _pair(mistake: Mistake) -> str:
     keys = "".join(f'<th colspan="2">{escape(printable(side.key))}</th>' for side in (mistake.left, mistake.right))
     lines = "".join(f"<tr>{_cell(a)}{_cell(b)}</tr>" for a, b in side_by_side(mistake.left, mistake.right))
+    verdict = "Kept apart" if mistake.is_match else "Put together"
+    if mistake.stage:
+        verdict = f"Score {mistake.score:.3f}, decided by the {mistake.stage} stage"
     return (
-        f"<table><caption>Score {mistake.score:.3f}, decided by the {mistake.stage} stage</caption>"
+        f"<table><caption>{verdict}</caption>"
         f'<col class="name"><col><col class="name"><col><thead><tr>{keys}</tr></thead><tbody>{lines}</tbody></table>'
     )
 

@@ -47,7 +47,7 @@ def _is_opaque(kind: pa.DataType, deep: bool = True) -> bool:
 
 
 def constant(column: pa.Array, name: str) -> Any:
-    if len(column.unique()) > 1:
+    if len(column) > 1 and len(column.unique()) > 1:
         raise GemsqlError(f"{name} must be the same for every row. Write it as a literal or a parameter.")
     return column[0].as_py()
 

@@ -52,6 +52,15 @@ def find_model(store: Path, name: str | None, a: Shape, b: Shape, device: str = 
     return model, bool(straight) or (not crossed and _spare(layout, b, a) < _spare(layout, a, b))
 
 
+def any_model_fits(store: Path, a: Shape, b: Shape) -> bool:
+    """A damaged model might, and `find_model` then says what is wrong with it."""
+    try:
+        layouts = [layout_of(read_manifest(store, name)) for name in model_names(store)]
+    except GemsqlError:
+        return True
+    return any(not (_missing(layout, a, b) and _missing(layout, b, a)) for layout in layouts)
+
+
 def _only_fit(store: Path, a: Shape, b: Shape) -> str:
     layouts, unreadable = {}, ""
     for name in model_names(store):

@@ -49,6 +49,14 @@ class Rows:
     def without(self, prefixes: Collection[Path]) -> Rows:
         return replace(self, leaves=[leaf for leaf in self.leaves if not is_under(folded(leaf.path), prefixes)])
 
+    def only(self, chosen: np.ndarray) -> Rows:
+        """`chosen` is in ascending order."""
+        place = np.full(self.count, -1)
+        place[chosen] = np.arange(len(chosen))
+        masks = [(leaf, place[leaf.rows] >= 0) for leaf in self.leaves]
+        leaves = [Leaf(leaf.path, place[leaf.rows[on]], leaf.values.filter(on)) for leaf, on in masks if on.any()]
+        return Rows(leaves, len(chosen), self.columns)
+
 
 def is_under(path: Path, prefixes: Collection[Path]) -> bool:
     return any(path[:length] in prefixes for length in range(1, len(path) + 1))

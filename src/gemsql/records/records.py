@@ -71,6 +71,8 @@ class Records:
 
     @staticmethod
     def concatenate(parts: Sequence[Records]) -> Records:
+        if len(parts) == 1:
+            return parts[0]
         shifts = np.cumsum([0] + [len(part.text) for part in parts[:-1]])
         return Records(
             np.concatenate([part.text for part in parts]),

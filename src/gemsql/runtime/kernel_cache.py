@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, cast
@@ -16,6 +17,7 @@ import numpy as np
 from numba.core import types
 from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 
 class KernelCache(NullCache):
@@ -48,6 +50,15 @@ class _DiskCache(FunctionCache):
         self._prefix = f"{Path(kernel.py_func.__code__.co_filename).stem}.{kernel.py_func.__name__}-"
         self._current = self._prefix + stamp
         self._cache_file = IndexDataCacheFile(self.cache_path, self._current, stamp)
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba would first import all that it needs to compile, which takes half a second.
+
+        Code that is already compiled needs only the symbols of its runtime, and those that importing `hashing` adds.
+        """
+        rtsys.initialize(target_context)
+        import_module("numba.cpython.hashing")
+        return self._load_overload(sig, target_context)
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         return repr([*map(_described, getattr(sig, "args", sig))]), codegen.magic_tuple()

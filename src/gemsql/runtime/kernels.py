@@ -43,8 +43,10 @@ def in_chunks[Result](work: Callable[[slice], Result], total: int, size: int) ->
     Work that is already one chunk of many stays on its thread.
     """
     checkpoint()
-    chunks = [slice(start, min(start + size, total)) for start in range(0, max(total, 1), size)]
-    if len(chunks) == 1 or cores() == 1 or threading.current_thread().name.startswith(_WORKER):
+    if total <= size:
+        return [work(slice(0, total))]
+    chunks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
+    if cores() == 1 or threading.current_thread().name.startswith(_WORKER):
         return [work(chunk) for chunk in chunks]
     pool = ThreadPoolExecutor(cores(), _WORKER)
     try:

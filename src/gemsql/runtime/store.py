@@ -25,9 +25,9 @@ def resolve_store(models: str | os.PathLike[str] | None, beside: Path = Path()) 
     return Path(models or os.environ.get("GEMSQL_MODELS") or beside / "gem_models").expanduser().resolve()
 
 
-def folder_of(store: Path, name: str) -> Path:
+def folder_of(store: Path, name: str, kind: str = "a model") -> Path:
     if not _NAME.fullmatch(name):
-        raise GemsqlError(f"{name!r} cannot name a model. Use up to 100 letters, digits, '_', '-' and '.'.")
+        raise GemsqlError(f"{name!r} cannot name {kind}. Use up to 100 letters, digits, '_', '-' and '.'.")
     return store / name
 
 
@@ -53,7 +53,7 @@ def read_manifest(store: Path, name: str) -> dict[str, Any]:
             )
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise GemsqlError(f"The model in {folder} is damaged: its {MANIFEST} cannot be read. {_RETRAIN}") from error
-    if checksum != _checksum(_canonical(manifest)):
+    if checksum != manifest_checksum(manifest):
         raise GemsqlError(f"The model in {folder} is damaged: its {MANIFEST} was changed. {_RETRAIN}")
     return manifest | {"checksum": checksum}
 
@@ -76,14 +76,14 @@ def write_model(store: Path, name: str, description: Mapping[str, Any], files: M
     folder = folder_of(store, name)
     checksums = {role: _checksum(content) for role, content in files.items()}
     manifest = {"format_version": FORMAT_VERSION, **description, "files": checksums}
-    manifest["checksum"] = _checksum(_canonical(manifest))
+    manifest["checksum"] = manifest_checksum(manifest)
     contents = {_file_name(role, checksums[role]): content for role, content in files.items()}
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(store / ".lock"):
             for file, content in contents.items():
-                _replace(folder / file, content)
-            _replace(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
+                replace_file(folder / file, content)
+            replace_file(folder / MANIFEST, json.dumps(manifest, indent=1).encode())
             for path in folder.iterdir():
                 if _OUR_FILE.fullmatch(path.name) and path.name not in contents:
                     path.unlink()
@@ -95,7 +95,7 @@ def write_model(store: Path, name: str, description: Mapping[str, Any], files: M
     return folder
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     partial = path.with_name(".partial")
     try:
         with partial.open("wb") as file:
@@ -120,8 +120,8 @@ def _file_name(role: str, checksum: str) -> str:
     return f"{checksum[:12]}-{role}"
 
 
-def _canonical(manifest: Mapping[str, Any]) -> bytes:
-    return json.dumps(manifest, sort_keys=True).encode()
+def manifest_checksum(manifest: Mapping[str, Any]) -> str:
+    return _checksum(json.dumps(manifest, sort_keys=True).encode())
 
 
 def _checksum(content: bytes) -> str:

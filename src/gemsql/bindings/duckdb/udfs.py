@@ -44,6 +44,9 @@ def udfs(database: Database) -> list[Udf]:
             late("gemsql.inputs.files", "check_readable")(name)
         return name
 
+    def key_kind(name: Any) -> Any:
+        return late(f"{__package__}.search", "key_kind")(database, name)
+
     return [
         Udf("_gem_readable", readable, "VARCHAR", ["VARCHAR", "BOOLEAN"]),
         Udf("_gem_needs_json", needs_json, "BOOLEAN", ["VARCHAR"]),
@@ -54,6 +57,8 @@ def udfs(database: Database) -> list[Udf]:
         vectorized("_gem_zero", "scalar", "zero", "TINYINT"),
         vectorized("_gem_explain", "scalar", "explain", EXPLANATION),
         vectorized("_gem_serialize", "scalar", "serialize", "VARCHAR"),
+        Udf("_gem_key_kind", key_kind, "VARCHAR", ["VARCHAR"]),
+        vectorized("_gem_search", "search", "search", "STRUCT(key VARCHAR, score DOUBLE)[]"),
         Udf("_gem_unique", lambda: uuid.uuid4().hex, "VARCHAR", []),
         vectorized("_gem_receive", "jobs", "receive", "BIGINT"),
         vectorized("_gem_start", "jobs", "start", "BIGINT"),

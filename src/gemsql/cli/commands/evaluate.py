@@ -11,10 +11,11 @@ from gemsql.cli.destination import check_destination, written_whole
 from gemsql.cli.printing import print_json
 
 
-@click.command(short_help="Measure a stored model against labels.")
+@click.command(short_help="Measure a model, a join or a clustering against the truth.")
 @options.table_arguments
-@click.option("--labels", metavar="TABLE", required=True, help="Pairs with left_id, right_id and label.")
-@click.option("--model", metavar="NAME", help="[default: the one stored model that fits the tables]")
+@click.option("--labels", metavar="TABLE", help="Pairs with left_id, right_id and label.")
+@click.option("--clusters", metavar="TABLE", help="Or each row's key, and its true cluster in cluster or cluster_id.")
+@click.option("--model", metavar="NAME", help="[default: the one stored model that fits the tables, if any]")
 @click.option("--threshold", type=float, help="[default: the model's own]")
 @click.option("--report", type=options.FILE, help="Also write an .html page with charts and the worst mistakes.")
 @options.db_option
@@ -24,14 +25,18 @@ from gemsql.cli.printing import print_json
 def evaluate(
     report: Path | None, db: Path | None, models: Path | None, device: str | None, as_json: bool, **given: Any
 ) -> None:
-    """Measure gem_match's precision, recall and F1 on labelled pairs of LEFT and RIGHT, or of LEFT alone.
+    """Measure precision, recall and F1 on pairs of LEFT and RIGHT, or of LEFT alone.
 
-    Use labels that the model was not trained on: those flatter it.
+    A LEFT with a cluster_id is measured as it is. Otherwise, with --labels and a stored model, this measures gem_match:
+    use labels that the model was not trained on. With --clusters, or no stored model, it runs gem_join or gem_dedupe.
 
     \b
-    Example:
+    Examples:
       gemsql evaluate left.csv right.csv --labels test_labels.csv --report report.html
+      gemsql evaluate clustered.parquet --clusters known.csv
     """
+    if given["labels"] is None and given["clusters"] is None:
+        raise click.UsageError("Give --labels or --clusters to measure against.")
     if report is not None:
         # This also keeps the page from replacing a table.
         if report.suffix.lower() not in (".html", ".htm"):

@@ -1,6 +1,7 @@
 """`gemsql label`."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -12,6 +13,10 @@ from gemsql.cli.printing import command_line
 @options.table_arguments
 @click.option("--labels", type=options.FILE, default="labels.csv", show_default=True, help="The CSV file to add to.")
 @options.ignore_option
+@click.option("--source", metavar="COLUMN", help="With one table, as in gem_dedupe: the column that names the system.")
+@click.option("--distinct-sources", multiple=True, metavar="SOURCE", help="Likewise. Can be repeated.")
+@click.option("--merge-on", multiple=True, metavar="COLUMN", help="Likewise. Can be repeated.")
+@click.option("--split-on", multiple=True, metavar="COLUMN", help="Likewise. Can be repeated.")
 @options.db_option
 def label(
     left: str,
@@ -21,10 +26,14 @@ def label(
     labels: Path,
     ignore: tuple[str, ...],
     db: Path | None,
+    **rules: Any,
 ) -> None:
     """Label pairs of LEFT and RIGHT, or possible duplicates in LEFT, with one key each.
 
     Each answer is saved at once, and chooses the next pair. Run it again to go on.
+
+    For a LEFT with a cluster_id, or with rules, it offers the clustering's doubtful links. Pass the file to gem_dedupe
+    as decisions.
 
     \b
     Example:
@@ -32,16 +41,24 @@ def label(
     """
     from gemsql.api.labelling import RowQuestions
     from gemsql.api.labels_file import LabelsFile
+    from gemsql.api.reviewing import LinkQuestions
     from gemsql.api.task import read_task
     from gemsql.cli.interview import interview, tally
+    from gemsql.inputs.names import literal
 
+    if right is not None and any(rules.values()):
+        raise click.UsageError("--source and the rules apply to one table.")
     click.echo("Reading the tables…", err=True)
     task = read_task(options.open_database(db), left, right, left_key, right_key, ignore)
-    file = LabelsFile(task, labels)
-    interview(task, RowQuestions(task, file.answered), file)
+    reviews = right is None and (any(rules.values()) or task.tables[0].place_of("cluster_id") is not None)
+    file = LabelsFile(task, labels, may_be_gone=reviews)
+    interview(task, LinkQuestions(task, file.answered, **rules) if reviews else RowQuestions(task, file.answered), file)
     if not len(file.answered):
         return
     click.echo(f"{labels} holds {tally(file)}.")
+    if reviews:
+        click.echo(f"Next, call gem_dedupe with decisions := {literal(str(labels))}.")
+        return
     if len(set(file.answered.is_match)) < 2:
         click.echo("Training needs both matches and non-matches, so label some more.")
         return

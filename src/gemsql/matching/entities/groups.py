@@ -77,6 +77,10 @@ class Groups:
             _join(self._state, a, b, np.ones(len(a), bool) if scores is None else scores >= self._clear, True)
         )
 
+    def connect(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Merges each pair's groups in turn, whatever the rules, and says which pairs were not yet together."""
+        return np.asarray(_connect(self._state, a, b))
+
     def join_equals(self, rows: np.ndarray, codes: np.ndarray) -> np.ndarray:
         """Merges rows of one code, which must stand together. Gives the row that each joined, or else their first."""
         return np.asarray(_join_equals(self._state, rows, codes))
@@ -85,7 +89,7 @@ class Groups:
 def components(count: int, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """For each item, the lowest one that pairs lead to."""
     groups = Groups(count)
-    groups.join(a, b)
+    groups.connect(a, b)
     return groups.roots()
 
 
@@ -203,6 +207,17 @@ def _join(state: _State, a: np.ndarray, b: np.ndarray, is_clear: np.ndarray, for
             if together[pair] and for_real:
                 _merge(state, i, j)
     return together
+
+
+@kernel
+def _connect(state: _State, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    is_needed = np.empty(len(a), np.bool_)
+    for pair in range(len(a)):
+        i, j = _find(state.parent, a[pair]), _find(state.parent, b[pair])
+        is_needed[pair] = i != j
+        if i != j:
+            _merge(state, i, j)
+    return is_needed
 
 
 @kernel

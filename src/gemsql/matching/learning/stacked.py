@@ -13,7 +13,7 @@ from gemsql.matching.compare.field_links import unaligned
 from gemsql.matching.entities.groups import components
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.records.fields import MAX_FIELDS, choose_layout
-from gemsql.records.leaves import Leaf, Path, Rows, folded
+from gemsql.records.leaves import Path, Rows, folded
 
 # A sample of this many times the square root of the rows holds about as many duplicates, whatever the table's size.
 SAMPLE_FACTOR = 40
@@ -27,7 +27,7 @@ MIN_LIFT, NEARLY_BEST = 0.35, 0.8
 def find_stacked(rows: Rows, tie_breaks: np.ndarray) -> dict[Path, Path]:
     """The joint name, such as `first/last/full_name`, of each column that is read with others."""
     size = min(rows.count, int(SAMPLE_FACTOR * rows.count**0.5))
-    sample = _only(rows, np.sort(np.argsort(tie_breaks)[:size]))
+    sample = rows.only(np.sort(np.argsort(tie_breaks)[:size]))
     layout = choose_layout([sample])
     records = layout.records(0, sample)
     filled = (records.ends > records.starts).astype(np.float32)[:, : MAX_FIELDS - 1]
@@ -51,14 +51,6 @@ def unstacked(rows: Rows, names: Mapping[Path, Path]) -> Rows:
     kept = [leaf for leaf in rows.leaves if folded(leaf.path) not in names]
     joined = sorted((leaf for leaf in rows.leaves if folded(leaf.path) in names), key=lambda x: places[folded(x.path)])
     return replace(rows, leaves=[*(replace(leaf, path=names[folded(leaf.path)]) for leaf in joined), *kept])
-
-
-def _only(rows: Rows, chosen: np.ndarray) -> Rows:
-    place = np.full(rows.count, -1)
-    place[chosen] = np.arange(len(chosen))
-    masks = [(leaf, place[leaf.rows] >= 0) for leaf in rows.leaves]
-    leaves = [Leaf(leaf.path, place[leaf.rows[kept]], leaf.values.filter(kept)) for leaf, kept in masks if kept.any()]
-    return Rows(leaves, len(chosen), rows.columns)
 
 
 def _lift(corpus: Corpus, x: np.ndarray, y: np.ndarray) -> np.ndarray:

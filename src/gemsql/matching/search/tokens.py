@@ -59,6 +59,8 @@ def tokenize(records: Records) -> Tokens:
 
 
 def concatenate_tokens(parts: Sequence[Tokens]) -> Tokens:
+    if len(parts) == 1:
+        return parts[0]
     return Tokens(
         concatenate_offsets([part.offsets for part in parts]),
         concatenate([part.ids for part in parts]),

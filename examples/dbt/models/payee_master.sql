@@ -1,0 +1,2 @@
+-- One row for each entity.
+{{ gemsql.golden(ref('payee_entities')) }}

@@ -1,0 +1,1 @@
+"""A stored index, in which one record can be looked up."""
