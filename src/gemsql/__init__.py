@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gemsql.bindings.duckdb.connection import connect, register
 from gemsql.errors import GemsqlError
 from gemsql.runtime.imports import late
 
@@ -11,6 +10,7 @@ if TYPE_CHECKING:
     from gemsql.api.indexing import IndexReport, index
     from gemsql.api.labelling import pairs_to_label
     from gemsql.api.training import train
+    from gemsql.bindings.duckdb.connection import connect, register
     from gemsql.evaluation.measures import Evaluation
     from gemsql.training.report import Report
 
@@ -27,14 +27,16 @@ __all__ = [
     "train",
 ]
 
-# Imported when first used, since they bring in NumPy, Arrow and Numba.
+# Imported when first used, since they bring in DuckDB, NumPy, Arrow and Numba.
 _LATE = {
     "Evaluation": "gemsql.evaluation.measures",
     "IndexReport": "gemsql.api.indexing",
     "Report": "gemsql.training.report",
+    "connect": "gemsql.bindings.duckdb.connection",
     "evaluate": "gemsql.api.evaluation",
     "index": "gemsql.api.indexing",
     "pairs_to_label": "gemsql.api.labelling",
+    "register": "gemsql.bindings.duckdb.connection",
     "train": "gemsql.api.training",
 }
 

@@ -72,7 +72,7 @@ def _known(task: Task, clusters: Any) -> list[np.ndarray]:
     for key, own in zip(task.keys, rows, strict=True):
         if (own < 0).all():
             raise GemsqlError(f"{table.title} has no {name} that is a key of a row. {key.table.title} has others.")
-    if len(rows) == 2 and len(both := np.setdiff1d(np.intersect1d(*rows), [-1])):
+    if len(rows) == 2 and len(both := np.setdiff1d(np.intersect1d(rows[0], rows[1]), [-1])):
         raise GemsqlError(
             f"Both tables have the key {truth.key.text[both[0]]}, so a cluster for it is ambiguous. "
             "Give labels instead, or keys that differ between the tables."

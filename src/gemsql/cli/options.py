@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from gemsql.bindings.duckdb.connection import connect
-from gemsql.bindings.duckdb.interrupts import stopping_any_query
 from gemsql.errors import GemsqlError
 from gemsql.runtime.sessions import DEVICES
 
@@ -44,6 +42,9 @@ def open_database(
     db: Path | None, models: Path | None = None, device: str | None = None, writable: bool = False
 ) -> DuckDBPyConnection:
     """Closed when the command ends."""
+    from gemsql.bindings.duckdb.connection import connect
+    from gemsql.bindings.duckdb.interrupts import stopping_any_query
+
     if db is not None and not writable and not db.is_file():
         raise GemsqlError(f"There is no database {str(db)!r}. Check the path given to --db.")
     con = connect(db or ":memory:", models=models, device=device, read_only=db is not None and not writable)

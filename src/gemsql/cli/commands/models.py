@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from gemsql.bindings.duckdb.connection import database_of
 from gemsql.cli import options
 from gemsql.cli.printing import print_json
 from gemsql.errors import GemsqlError
@@ -24,6 +23,8 @@ def models(db: Path | None, models: Path | None, as_json: bool) -> None:
     Example:
       gemsql models --models gem_models --json
     """
+    from gemsql.bindings.duckdb.connection import database_of
+
     store = database_of(options.open_database(db, models)).models
     described = [_describe(store, name) for name in model_names(store)]
     if as_json:

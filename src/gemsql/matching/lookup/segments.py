@@ -8,7 +8,7 @@ import numpy as np
 from gemsql.matching.search.encoded import Encoded
 from gemsql.matching.search.tokens import REPEAT, WEIGHT_STEPS, Frequencies, find_slot, table_size
 from gemsql.records.records import Records
-from gemsql.runtime.kernels import in_chunks, inlined, kernel
+from gemsql.runtime.kernels import in_chunks, kernel
 
 # A token in more records than this is not listed, which bounds both a lookup's work and the index's size.
 COMMON_RECORDS = 600
@@ -98,16 +98,6 @@ def _postings(
     return postings[:count], norms
 
 
-@inlined
-def _place_among(values: np.ndarray, wanted: int) -> int:
-    """Numba's `searchsorted` would make a first lookup wait for SciPy's import."""
-    low, high = 0, len(values)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if values[middle] < wanted else (low, middle)
-    return low
-
-
 @kernel
 def _nearest(
     offsets: np.ndarray, ids: np.ndarray, tags: np.ndarray, weights: np.ndarray, lightest: int,
@@ -118,7 +108,7 @@ def _nearest(
         lists, listed = np.zeros((offsets[query + 1] - offsets[query], 3), np.int64), 0
         for place, token in enumerate(range(offsets[query], offsets[query + 1])):
             if weights[token] >= lightest and tags[token] < REPEAT:
-                at = _place_among(tokens, ids[token])
+                at = np.searchsorted(tokens, ids[token])
                 if at < min(len(tokens), len(firsts) - 1) and tokens[at] == ids[token]:
                     first = min(max(firsts[at], 0), len(rows))
                     lists[place, 0], lists[place, 2] = first, np.int64(weights[token]) ** 2
@@ -140,7 +130,7 @@ def _nearest(
             if shared[slot] <= highest[-1]:
                 continue
             row, place = members[slot], count - 1
-            overlap, at = shared[slot] / norms[row], _place_among(removed, row)
+            overlap, at = shared[slot] / norms[row], np.searchsorted(removed, row)
             if overlap > highest[-1] and (at == len(removed) or removed[at] != row):
                 while place > 0 and highest[place - 1] < overlap:
                     best[place], highest[place] = best[place - 1], highest[place - 1]
