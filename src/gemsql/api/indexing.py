@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
@@ -95,7 +96,7 @@ def _update(con: DuckDBPyConnection, folder: Path, add: Any, remove: Any) -> tup
     if add is not None:
         keys = _named_rows(con, add, "table to add", manifest["key"])
         rows, added = rows_of(keys.table.rows), _like_stored(keys.values, manifest)
-    if isinstance(remove, list | tuple | set | range):
+    if isinstance(remove, list | tuple | set | range | np.ndarray):
         removed = _like_stored(pa.array(map(str, remove), pa.string()), manifest)
     elif remove is not None:
         table = read_table(con, remove, "table to remove", as_text=isinstance(remove, str | os.PathLike))

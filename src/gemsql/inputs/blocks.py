@@ -41,8 +41,8 @@ def _as_one_type(columns: Sequence[pa.Array], names: Sequence[str]) -> pa.Array:
     columns = [decoded(column) for column in columns]
     kinds = [column.type for column in columns if not pa.types.is_string(column.type)] or [pa.string()]
     try:
-        if any(map(pa.types.is_nested, kinds)):
-            raise pa.ArrowInvalid("one is nested")
+        if any(pa.types.is_nested(kind) or pa.types.is_interval(kind) for kind in kinds):
+            raise pa.ArrowInvalid("one is nested or an interval")
         kinds = [kind for kind in kinds if pa.types.is_timestamp(kind)] or kinds
         kind = pa.unify_schemas([pa.schema({"x": kind}) for kind in kinds], promote_options="permissive")[0].type
         return pa.concat_arrays([column.cast(pa.string() if pa.types.is_null(kind) else kind) for column in columns])

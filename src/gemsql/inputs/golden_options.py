@@ -43,8 +43,8 @@ def standing_of(table: Table, source: str | None, prefer: Sequence[str], newest:
         raise GemsqlError("prefer needs source, the column that names each row's system.")
     if newest is not None:
         times = decoded(table.column(newest, "Name one of them as newest."))
-        if pa.types.is_nested(times.type):
-            raise GemsqlError(f"newest names {newest!r}, which is nested. Name a column of dates, times or numbers.")
+        if pa.types.is_nested(times.type) or pa.types.is_interval(times.type):
+            raise GemsqlError(f"newest names {newest!r}, which does not hold dates, times or numbers. Name another.")
         if pa.types.is_string(times.type):
             times = _as_dates(times, newest)
         ranks = pc.rank(times, tiebreaker="dense").to_numpy().astype(np.int64)

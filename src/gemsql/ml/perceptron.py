@@ -8,20 +8,21 @@ from gemsql.ml.logistic import sigmoid
 from gemsql.runtime.background import checkpoint
 
 HIDDEN = (64, 32)
-BATCH, STEPS = 256, 4000
+# A fit takes this many passes over the examples, within these limits on its steps.
+BATCH, EPOCHS, STEPS = 256, 20, (1000, 10_000)
 LEARNING_RATE, DECAY = 0.003, 0.01
 
 
 def fit_perceptron(features: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
     """Each layer's weights, with its biases as the last row. They are the mean over the second half of the fit."""
     from sklearn.neural_network import MLPClassifier
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import threadpool_limits  # Comes with scikit-learn.
 
-    # Few examples are repeated, so that every fit takes about as many steps.
-    repeats = max(1, BATCH * STEPS // 20 // len(targets))
+    # Few examples are repeated, so that a pass has enough steps.
+    repeats = max(1, BATCH * STEPS[0] // EPOCHS // len(targets))
     features, targets = np.tile(features, (repeats, 1)), np.tile(targets, repeats)
     network = MLPClassifier(HIDDEN, alpha=DECAY, batch_size=BATCH, learning_rate_init=LEARNING_RATE, random_state=0)
-    epochs, seen = max(2, BATCH * STEPS // len(targets)), []
+    epochs, seen = int(np.clip(BATCH * STEPS[1] // len(targets), 2, EPOCHS)), []
     with threadpool_limits(1):
         for _ in range(epochs):
             checkpoint()

@@ -15,7 +15,7 @@ type Cells = list[str]
 # From a record, a stranger's record and chance, to the cells of a lookup. Its last cell is free text.
 type Maker = Callable[[Cells, Cells, random.Random], Cells]
 
-TYPO_RATE, GAP_RATE, STRANGERS_VALUE_RATE = 0.15, 0.2, 0.05
+TYPO_RATE, GAP_RATE, STRANGERS_VALUE_RATE = 0.15, 0.2, 0.02
 
 
 class Lessons(NamedTuple):
@@ -118,4 +118,4 @@ def _as_records(lookups: Sequence[Cells]) -> Records:
 
 
 # Each kind of lookup, and the share of the rows that give one.
-_MAKERS: list[tuple[Maker, float]] = [(_same, 1.0), (_retyped, 0.5), (_part, 0.6), (_text, 0.6), (_nobody, 0.15)]
+_MAKERS: list[tuple[Maker, float]] = [(_same, 1.0), (_retyped, 0.25), (_part, 0.3), (_text, 0.3), (_nobody, 0.08)]

@@ -13,7 +13,7 @@ from gemsql.matching.search.tokens import Frequencies
 from gemsql.ml.perceptron import fit_perceptron, probabilities
 
 # A small table's rows are each used several times, up to the first.
-FEWEST_LESSONS, MOST_LESSONS = 1000, 6000
+FEWEST_LESSONS, MOST_LESSONS = 2000, 12_000
 NEIGHBOURS = 8
 _NO_ROWS = np.empty(0, np.int64)
 
