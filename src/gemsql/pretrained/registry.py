@@ -25,6 +25,16 @@ PHRASE_ENCODER = Network(
     24,
     "GEMSQL_PHRASE_MODEL",
 )
+READER = Network(
+    "the reader", "deepset/tinyroberta-squad2", "12b287c9df677e28b07f0a023850dba68c997dbf", 328, "GEMSQL_READER_MODEL"
+)
+CHECKER = Network(
+    "the check",
+    "cross-encoder/nli-MiniLM2-L6-H768",
+    "b95119ce93d3e065de6214e38cd4a97b0f2f2c6d",
+    330,
+    "GEMSQL_CHECK_MODEL",
+)
 SMALL_BACKBONE = Network(
     "PromptEM's backbone", "sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", 91
 )
@@ -32,4 +42,6 @@ LARGE_BACKBONE = Network(
     "PromptEM's backbone", "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 500
 )
 
-NETWORKS = {network.repository: network for network in (PHRASE_ENCODER, SMALL_BACKBONE, LARGE_BACKBONE)}
+NETWORKS = {
+    network.repository: network for network in (PHRASE_ENCODER, READER, CHECKER, SMALL_BACKBONE, LARGE_BACKBONE)
+}
