@@ -1,19 +1,17 @@
 """Measures thor_enrich and thor_extract through SQL, beside the paper's pipeline on spaczz.
 
-    python benchmarks/enrichment.py --data DIR --scorer score_enrichment.py [accuracy] [unrelated] [speed] [scale]
+    python benchmarks/enrichment.py --data DIR [accuracy] [paper] [calibration] [unrelated] [speed] [reading] [scale]
 
-DIR holds enrichment/TASK/{table,documents,cells,...}.parquet. The scorer is the data's own: a Python file with
-score_cells(task, rows) and score_spans(task, spans). `accuracy` and `speed` need spaCy's en_core_web_md, and
+DIR holds enrichment/TASK/{table,documents,cells,...}.parquet. `paper` and `speed` need spaCy's en_core_web_md, and
 `scale` needs Linux.
 """
 
 import argparse
 import random
 import re
-import runpy
 import time
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -23,11 +21,17 @@ from typing import Any
 import duckdb
 import numpy as np
 import pyarrow as pa
+from enrichment_scores import answers, cell_scores, overlapping, span_scores, words_of
 
 import gemsql
+from gemsql.enrichment.finders.reader import Reader
+from gemsql.enrichment.targets.columns import Column
+from gemsql.enrichment.text.sentences import Prose
 
 TASKS = ("disease-valid", "disease-test", "products-computers", "products-home")
+NEW_DOMAINS = ("restaurants-e2e", "crossner-music")
 SPACZZ_DOCUMENTS = 25
+PROFILES, PROFILES_READ = 10_000, 300
 
 
 def load(task: Path) -> duckdb.DuckDBPyConnection:
@@ -51,47 +55,52 @@ def print_table(header: str, lines: Iterable[Iterable[object]]) -> None:
         print(f"| {' | '.join(map(str, line))} |", flush=True)
 
 
-def accuracy(data: Path, scorer: dict[str, Any]) -> None:
+def print_accuracy(data: Path, runs: Iterable[tuple[str, str]]) -> None:
     metrics = ("cell_exact", "cell_overlap", "typed", "partial")
 
     def measure(name: str, variant: str) -> list[str]:
         task, con = data / name, load(data / name)
+        subject = con.table("t").columns[0]
         if variant == "no subject column":
             con.execute("CREATE OR REPLACE TABLE documents AS SELECT doc_id, text FROM documents")
+        if variant == "names alone":
+            con.execute(f"CREATE OR REPLACE TABLE t AS FROM t WHERE COLUMNS(* EXCLUDE {subject}) IS NULL")
+            con.execute(f"DELETE FROM documents WHERE {subject} NOT IN (SELECT {subject} FROM t)")
         arguments = f"'t', 'documents', seeds := 'seeds', method := '{'paper' if variant == 'paper' else 'default'}'"
-        scores = scorer["score_cells"](task, rows(con, f"FROM thor_enrich({arguments})"))
+        started = time.process_time()
+        scores = cell_scores(task, rows(con, f"FROM thor_enrich({arguments})"))
+        taken = time.process_time() - started
         if (task / "spans.parquet").exists():
-            scores |= scorer["score_spans"](
-                task, rows(con, f"SELECT document.doc_id, * FROM thor_extract({arguments})")
-            )
+            scores |= span_scores(task, rows(con, f"SELECT document.doc_id, * FROM thor_extract({arguments})"))
         figures = ("{2:.3f} ({0:.2f}, {1:.2f})".format(*scores[key]) if key in scores else "" for key in metrics)
-        return [name, variant, *figures]
+        return [name, variant, *figures, f"{taken:.0f}"]
 
-    runs = [(name, "default") for name in TASKS]
-    runs += [(name, variant) for variant in ("no subject column", "paper") for name in TASKS[:2]]
-    print_table(f"F1 (precision, recall) | run | {' | '.join(metrics)}", (measure(*run) for run in runs))
-    print_table("Share right, by score | 0.1–0.3 | 0.3–0.5 | 0.5–0.7 | 0.7–0.9 | 0.9–1", (
-        [name, *calibration(data / name, scorer)] for name in TASKS[1::2]
-    ))  # fmt: skip
+    print_table(f"F1 (precision, recall) | run | {' | '.join(metrics)} | CPU seconds", (measure(*run) for run in runs))
 
 
-def calibration(task: Path, scorer: dict[str, Any]) -> list[str]:
+def accuracy(data: Path) -> None:
+    runs = [(name, "default") for name in (*TASKS, *NEW_DOMAINS)] + [(name, "names alone") for name in NEW_DOMAINS]
+    print_accuracy(data, [*runs, ("disease-test", "no subject column")])
+
+
+def paper(data: Path) -> None:
+    print_accuracy(data, [(name, "paper") for name in TASKS[:2]])
+
+
+def calibration(data: Path) -> None:
     """A mention is right if it shares half of its words with an answer for its cell."""
-    con, normalize = load(task), scorer["normalize"]
-    answers: dict[tuple[str, str], set[tuple[str, ...]]] = {}
-    for subject, column, value in con.execute("FROM read_parquet(?)", [str(task / "cells.parquet")]).fetchall():
-        answers.setdefault((subject, column), set()).update({normalize(value)} - {()})
-    scored, columns = (set(side) for side in zip(*answers, strict=True))
-    found = rows(con, "FROM thor_extract('t', 'documents', seeds := 'seeds', threshold := 0.1)")
-    found = [one for one in found if one["subject"] in scored and one["column_name"] in columns]
-    right = np.array(
-        [
-            scorer["overlaps"](answers.get((one["subject"], one["column_name"]), ()), [normalize(one["value"])])
-            for one in found
-        ]
-    )
-    band = np.digitize([one["score"] for one in found], [0.3, 0.5, 0.7, 0.9])
-    return [f"{right[band == at].mean():.2f} of {(band == at).sum()}" for at in range(5)]
+
+    def measure(name: str) -> list[str]:
+        truth = answers(data / name)
+        scored, columns = (set(side) for side in zip(*truth, strict=True))
+        found = rows(load(data / name), "FROM thor_extract('t', 'documents', seeds := 'seeds', threshold := 0.1)")
+        found = [one for one in found if one["subject"] in scored and one["column_name"] in columns]
+        cells = (truth.get((one["subject"], one["column_name"]), ()) for one in found)
+        right = np.array([overlapping(cell, [words_of(one["value"])]) for cell, one in zip(cells, found, strict=True)])
+        band = np.digitize([one["score"] for one in found], [0.3, 0.5, 0.7, 0.9])
+        return [name, *(f"{right[band == at].mean():.2f} of {(band == at).sum()}" for at in range(5))]
+
+    print_table("Share right, by score | 0.1–0.3 | 0.3–0.5 | 0.5–0.7 | 0.7–0.9 | 0.9–1", map(measure, TASKS[1::2]))
 
 
 def unrelated(data: Path) -> None:
@@ -175,6 +184,72 @@ def speed(data: Path) -> None:
     )
 
 
+def profiles(count: int) -> Iterator[tuple[dict[str, str], str]]:
+    """Invented observatories, each with its cells and a document that also holds values which must fill nothing."""
+    choose = random.Random(0)
+
+    def word() -> str:
+        return "".join(choose.choices(["ka", "lor", "ven", "ti", "mar", "os", "del", "run", "si", "bel"], k=3)).title()
+
+    def person() -> str:
+        return f"{choose.choice(['Ida', 'Tomas', 'Lena', 'Omar', 'Vera', 'Paul', 'Nina', 'Hugo'])} {word()}"
+
+    countries = ["Chile", "Spain", "Namibia", "India", "Mexico", "Australia", "Armenia", "Peru", "Italy", "Japan"]
+    wordings = {
+        "director": "It is led by its director, {}.|Its director is {}.|{} is the director of {name}.|Director: {}.",
+        "country": "It stands in the mountains of {}.|{name} is located in {}.|The site is in northern {}.",
+        "operator": "It is operated by {}.|{} runs the site.|The operator of {name} is {}.|Day to day it is run by {}.",
+        "year_opened": "It opened in {}.|{name} was inaugurated in {}.|It has been open since {}.",
+    }
+    asides = [
+        "The skies are clear on most nights.",
+        "Tours leave on the hour, and must be booked ahead.",
+        "The dome was repainted in {year}.",
+        "A conference in {country} showed its first images.",
+        "Its former director, {person}, has retired.",
+        "The road is closed in winter.",
+    ]
+    for number in range(count):
+        name = f"{word()} {number} Observatory"
+        cells = {"director": person(), "country": choose.choice(countries), "operator": f"{word()} University"}
+        cells["year_opened"] = str(choose.randrange(1900, 2020))
+        said = [choose.choice(wordings[column].split("|")).format(value, name=name) for column, value in cells.items()]
+        others = {"year": choose.randrange(1950, 2025), "country": choose.choice(countries), "person": person()}
+        said += [aside.format(**others) for aside in choose.sample(asides, 2)]
+        yield {"observatory": name, **cells}, " ".join([f"About {name}.", *choose.sample(said, len(said))])
+
+
+def reading(_: Path) -> None:
+    """From names alone, against asking the reader about every column of every document, with no check."""
+    truth, texts = zip(*profiles(PROFILES), strict=True)
+    subject, *columns = truth[0]
+    con, names = gemsql.connect(), [row[subject] for row in truth]
+    con.register("t", pa.table({subject: names} | {name: pa.nulls(PROFILES, pa.string()) for name in columns}))
+    con.register("documents", pa.table({subject: names, "text": texts}))
+    con.execute("CREATE VIEW few AS FROM documents LIMIT 20; FROM thor_enrich('t', 'few')").fetchall()
+    reader = Reader([Column(name, pa.string(), False, True) for name in columns], "auto", {})
+    taken = []
+    for work in (
+        lambda: reader.read_passages(Prose(texts[:PROFILES_READ]), range(len(columns))),
+        lambda: con.execute("CREATE TABLE result AS FROM thor_enrich('t', 'documents')"),
+    ):
+        started = time.process_time()
+        taken.append(np.array([seconds(work), time.process_time() - started]))
+    asking, own = taken[0] * PROFILES / PROFILES_READ, taken[1]
+    cells = [
+        (row[name], true[name]) for row, true in zip(rows(con, "FROM result"), truth, strict=True) for name in columns
+    ]
+    right, filled = sum(cell == true for cell, true in cells), sum(cell is not None for cell, _ in cells)
+    print_table(
+        f"{PROFILES:,} documents | seconds | CPU seconds | precision | recall",
+        [
+            [f"the reader on everything, scaled up from {PROFILES_READ}", *asking.round(), "", ""],
+            ["thor_enrich", *own.round(1), f"{right / filled:.3f}", f"{right / len(cells):.3f}"],
+            ["ratio", *(f"{ratio:.1f}×" for ratio in asking / own), "", ""],
+        ],
+    )
+
+
 def scaled_run(task: Path, copies: int, known: int) -> tuple[float, float]:
     """Seconds and peak gigabytes. It runs in a process of its own, so that the peak is its own."""
     con = load(task)
@@ -199,15 +274,8 @@ def scale(data: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--scorer", type=Path, help="default: tools/score_enrichment.py beside DIR")
-    parser.add_argument("parts", nargs="*", default=["accuracy", "unrelated", "speed", "scale"])
+    parts = {part.__name__: part for part in (accuracy, paper, calibration, unrelated, speed, reading, scale)}
+    parser.add_argument("parts", nargs="*", choices=list(parts))
     args = parser.parse_args()
-    folder, scorer_file = args.data / "enrichment", args.scorer or args.data.parent / "tools/score_enrichment.py"
-    parts: dict[str, Callable[[Path], None]] = {"unrelated": unrelated, "speed": speed, "scale": scale}
-    parts["accuracy"] = lambda data: accuracy(data, runpy.run_path(str(scorer_file)))
-    if unknown := set(args.parts) - set(parts):
-        parser.error(f"unknown part {unknown.pop()!r}; choose from {', '.join(parts)}")
-    if "accuracy" in args.parts and not scorer_file.is_file():
-        parser.error(f"there is no scorer at {scorer_file}; give its path with --scorer")
-    for part in args.parts:
-        parts[part](folder)
+    for part in args.parts or parts:
+        parts[part](args.data / "enrichment")

@@ -7,5 +7,5 @@ SELECT subject, column_name, value, round(score, 2) AS score, document.note_id, 
 FROM thor_extract('plants', 'notes', columns := ['origin', 'flower_color', 'pests', 'height_cm'])
 WHERE column_name <> 'plant';
 
--- The table with its NULL cells filled. "Not troubled by slugs" and "6 inches" fill nothing.
+-- The table with its NULL cells filled. "Not troubled by slugs" fills nothing, nor do 6 inches, which are no whole cm.
 FROM thor_enrich('plants', 'notes', columns := ['origin', 'flower_color', 'pests', 'height_cm']);

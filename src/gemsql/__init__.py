@@ -7,6 +7,7 @@ from gemsql.runtime.imports import late
 
 if TYPE_CHECKING:
     from gemsql.api.evaluation import evaluate
+    from gemsql.api.extractors import train_extractor
     from gemsql.api.indexing import IndexReport, index
     from gemsql.api.labelling import pairs_to_label
     from gemsql.api.training import train
@@ -25,6 +26,7 @@ __all__ = [
     "pairs_to_label",
     "register",
     "train",
+    "train_extractor",
 ]
 
 # Imported when first used, since they bring in DuckDB, NumPy, Arrow and Numba.
@@ -38,6 +40,7 @@ _LATE = {
     "pairs_to_label": "gemsql.api.labelling",
     "register": "gemsql.bindings.duckdb.connection",
     "train": "gemsql.api.training",
+    "train_extractor": "gemsql.api.extractors",
 }
 
 

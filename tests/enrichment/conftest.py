@@ -46,3 +46,28 @@ def write(con):
         con.executemany("INSERT INTO articles VALUES (?, ?, ?)", [(at, illness, text) for at, text in enumerate(texts)])
 
     return run
+
+
+VINEYARDS = """
+CREATE TABLE estates (estate VARCHAR, grape VARCHAR, winemaker VARCHAR, village VARCHAR);
+INSERT INTO estates VALUES
+    ('Quarry Hill', 'Merlot', 'Ida Voss', 'Alba'), ('Long Acre', 'Riesling', 'Tom Reyes', 'Beaune'),
+    ('Three Oaks', 'Syrah', 'Lena Marsh', 'Rust'), ('Windfall', 'Malbec', 'Omar Pike', 'Sancerre');
+INSERT INTO estates (estate) VALUES ('Fox Run'), ('Stone Gate');
+CREATE TABLE notes (estate VARCHAR, written DATE, text VARCHAR);
+"""
+
+
+@pytest.fixture
+def vineyards(con):
+    """Writes notes about the estate Fox Run, each a text or a (date, text), and returns its enriched row."""
+    con.execute(VINEYARDS)
+
+    def run(*notes, arguments=""):
+        con.execute("DELETE FROM notes")
+        dated = [note if isinstance(note, tuple) else (None, note) for note in notes]
+        con.executemany("INSERT INTO notes VALUES ('Fox Run', ?, ?)", dated)
+        query = f"FROM thor_enrich('estates', 'notes'{arguments and ', ' + arguments}) WHERE estate = 'Fox Run'"
+        return con.sql(query).to_arrow_table().to_pylist()[0]
+
+    return run

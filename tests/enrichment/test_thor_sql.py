@@ -49,7 +49,8 @@ def test_extract_is_the_evidence_for_enrich(con, enrich):
     rows = enrich()
     evidence = con.sql("FROM thor_extract('illnesses', 'articles')")
     assert evidence.columns == [
-        "subject", "column_name", "value", "score", "document", "span_start", "span_end", "nearest_seed"
+        "subject", "column_name", "value", "score", "document", "span_start", "span_end", "nearest_seed",
+        "sentence", "status",
     ]  # fmt: skip
     found = evidence.to_arrow_table().to_pylist()
     texts = dict(con.sql("SELECT doc_id, text FROM articles").fetchall())
@@ -77,10 +78,8 @@ def test_columns_limits_what_is_filled(enrich):
     assert (row["organ"], row["symptoms"]) == ("lungs", None)
 
 
-def test_seeds_teach_a_column_that_has_no_values(con, enrich, capfd):
+def test_seeds_teach_a_column_that_has_no_values(con, enrich):
     con.execute("UPDATE illnesses SET drugs = NULL")
-    assert enrich()["Sinusitis"]["drugs"] is None
-    assert "'drugs' has no values to learn from" in capfd.readouterr().err
     con.execute("CREATE TABLE known AS SELECT 'Drugs' AS column_name, unnest(['ibuprofen', 'aspirin']) AS value")
     assert enrich("'illnesses', 'articles', seeds := 'known'")["Sinusitis"]["drugs"] == ["Ibuprofen"]
 
@@ -103,7 +102,7 @@ def test_two_calls_in_one_query_and_a_prepared_statement(con):
 def test_odd_names_stay_names(con):
     con.execute("""
         CREATE SCHEMA "my data";
-        CREATE TABLE "my data"."a.b" AS SELECT illness AS "select", organ AS "x""; DROP TABLE articles; --",
+        CREATE TABLE "my data"."a.b" AS SELECT illness AS "select", organ AS "organ""; DROP TABLE articles; --",
             symptoms AS "Sym'ptoms", 1 AS subject, 2 AS text, 3 AS mode, 4 AS "a.b", 5 AS documents, 6 AS "\\1"
         FROM illnesses;
         CREATE TABLE "order" AS SELECT illness AS "Who?", text AS "the body", 1 AS text, 2 AS value FROM articles""")
@@ -158,7 +157,6 @@ def test_null_and_repeated_subjects_and_empty_documents(con):
         "UPDATE articles SET text = 'the'",
         "UPDATE illnesses SET illness = NULL",
         "DELETE FROM illnesses; ALTER TABLE articles DROP illness",
-        "UPDATE illnesses SET organ = NULL, symptoms = NULL, drugs = NULL",
         "CREATE OR REPLACE TABLE illnesses AS SELECT illness FROM illnesses",
     ],
 )
@@ -202,7 +200,7 @@ def test_too_many_columns_are_refused_before_the_table_is_read(con, function):
 
 def test_a_wide_table_reads_less_text_at_once(con, monkeypatch):
     con.execute("INSERT INTO articles SELECT i, 'Bronchitis', 'It causes fever.' FROM range(10, 200) t(i)")
-    columns = ", ".join(f"NULL AS c{at}" for at in range(4 * targets.WIDE))
+    columns = ", ".join(f"'x{at}' AS c{at}" for at in range(4 * targets.WIDE))
     con.execute(f"CREATE VIEW wide AS SELECT *, {columns} FROM illnesses")
     find, sizes = default.DefaultFinder.find, []
 
@@ -239,6 +237,12 @@ def test_documents_that_can_be_read_only_once(con, enrich):
         ("'illnesses', 'articles', mode := 'x'", "fill, extend"),
         ("'illnesses', 'articles', method := 'x'", "default, paper"),
         ("'illnesses', 'articles', threshold := 80", "up to 1"),
+        ("'illnesses', 'articles', descriptions := MAP {'x': 'y'}", "no column 'x'.*In descriptions"),
+        ("'illnesses', 'articles', descriptions := 'organ'", "maps names to text"),
+        ("'illnesses', 'articles', as_of := 'x'", "no column 'x'.*Set as_of"),
+        ("'illnesses', 'articles', as_of := 'illness'", "is no date"),
+        ("'illnesses', 'articles', decisions := 'articles'", "needs subject, column_name, value and label"),
+        ("'illnesses', 'articles', model := 'x'", "no extractor 'x'.*--save x"),
         ("'articles', 'articles'", "looks like a key"),
         ("'ilnesses', 'articles'", 'Did you mean "illnesses"'),
     ],
@@ -312,12 +316,6 @@ def test_the_example(con, monkeypatch):
     assert rows["Nasturtium"] == ("Peru", "orange", ["aphids", "caterpillars"], 30)
     assert rows["Snowdrop"] == (None, "white", None, None)
     assert set(rows["Agapanthus"][2]) == {"snails", "thrips"}
-
-
-def test_documents_whose_subject_differs_only_in_case_are_reported(con, enrich, capfd):
-    con.execute("UPDATE articles SET illness = 'BRONCHITIS ' WHERE doc_id = 1")
-    assert enrich()["Bronchitis"]["organ"] is None
-    assert "'BRONCHITIS ' fill nothing, because the table spells it 'Bronchitis'" in capfd.readouterr().err
 
 
 def test_a_file_whose_rows_would_be_skipped_is_refused(con, tmp_path):

@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gemsql.cli.commands.demo import demo
+from gemsql.cli.commands.enrich import enrich
 from gemsql.cli.commands.evaluate import evaluate
 from gemsql.cli.commands.index import index
 from gemsql.cli.commands.label import label
@@ -25,7 +26,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, label, evaluate, index, search, sql, models],
+    commands=[demo, train, label, evaluate, index, search, enrich, sql, models],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gemsql")

@@ -31,6 +31,18 @@ def find_table(con: duckdb.DuckDBPyConnection, name: str) -> str | None:
     return None
 
 
+def comments_on(name: str, comments: list[list[str]]) -> dict[str, str]:
+    """From rows of (catalog, schema, table, whether it is in the search path, column, comment), this table's own."""
+    asked = {tuple(part.lower() for part in parts) for parts in ([name], _parts(name))}
+    own = {}
+    # A temp table hides others of its name.
+    for catalog, schema, table, is_near, column, comment in sorted(comments, key=lambda row: row[0] == "temp"):
+        spellings = [(catalog, schema, table), (schema, table), (catalog, table), *[(table,)] * (is_near == "true")]
+        if any(tuple(part.lower() for part in spelling) in asked for spelling in spellings):
+            own[column] = comment
+    return own
+
+
 def table_names(con: duckdb.DuckDBPyConnection) -> list[str]:
     return [table if is_near else f"{catalog}.{schema}.{table}" for catalog, schema, table, is_near in _tables(con)]
 

@@ -29,7 +29,10 @@ def shape_of(kind: pa.DataType, is_json: bool = False) -> Shape:
 
 def open_model(store: Path, name: str, device: str = "auto") -> Model:
     """The model as it is stored now; its files are read again only when it has changed."""
-    key = (name, read_manifest(store, name)["checksum"], device)
+    manifest = read_manifest(store, name)
+    if "kind" in manifest:
+        raise GemsqlError(f"{name!r} in {store} is an {manifest['kind']}, and no matcher. `gemsql models` lists them.")
+    key = (name, manifest["checksum"], device)
     with _lock:
         if key not in _loaded:
             _loaded[key] = load_model(store, name, device)
@@ -55,7 +58,8 @@ def find_model(store: Path, name: str | None, a: Shape, b: Shape, device: str = 
 def any_model_fits(store: Path, a: Shape, b: Shape) -> bool:
     """A damaged model might, and `find_model` then says what is wrong with it."""
     try:
-        layouts = [layout_of(read_manifest(store, name)) for name in model_names(store)]
+        manifests = [read_manifest(store, name) for name in model_names(store)]
+        layouts = [layout_of(manifest) for manifest in manifests if "kind" not in manifest]
     except GemsqlError:
         return True
     return any(not (_missing(layout, a, b) and _missing(layout, b, a)) for layout in layouts)
@@ -65,7 +69,8 @@ def _only_fit(store: Path, a: Shape, b: Shape) -> str:
     layouts, unreadable = {}, ""
     for name in model_names(store):
         try:
-            layouts[name] = layout_of(read_manifest(store, name))
+            if "kind" not in (manifest := read_manifest(store, name)):
+                layouts[name] = layout_of(manifest)
         except GemsqlError as error:
             unreadable += f"\n  {name}: {error}"
     fitting = [name for name, layout in layouts.items() if not (_missing(layout, a, b) and _missing(layout, b, a))]

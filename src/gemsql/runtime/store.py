@@ -9,6 +9,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from gemsql.errors import GemsqlError
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+EXTRACTOR = "extractor"  # a manifest's "kind"; a matcher has none
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 _OUR_FILE = re.compile(r"[0-9a-f]{12}-[\w.]+")
 _RETRAIN = "Train it again, or restore the folder from a backup."
@@ -74,6 +76,9 @@ def write_model(store: Path, name: str, description: Mapping[str, Any], files: M
     from filelock import FileLock
 
     folder = folder_of(store, name)
+    with suppress(OSError, ValueError, AttributeError):
+        if json.loads((folder / MANIFEST).read_bytes()).get("kind") != description.get("kind"):
+            raise GemsqlError(f"{name!r} in {store} is another kind of model, and would be lost. Choose another name.")
     checksums = {role: _checksum(content) for role, content in files.items()}
     manifest = {"format_version": FORMAT_VERSION, **description, "files": checksums}
     manifest["checksum"] = manifest_checksum(manifest)

@@ -2,9 +2,17 @@
 CREATE OR REPLACE TEMP MACRO _thor_shape(_thor_name) AS
     (SELECT any_value(_thor_row) FROM (SELECT _thor_row FROM query_table(_gem_source(_thor_name)) _thor_row LIMIT 0));
 
+-- Every column's comment. Python picks those of the table, since it knows the ways to spell a table's name.
+CREATE OR REPLACE TEMP MACRO _thor_comments() AS (
+    SELECT list([
+        database_name, schema_name, table_name, in_search_path(database_name, schema_name)::VARCHAR, column_name, comment
+    ])
+    FROM duckdb_columns() WHERE comment IS NOT NULL AND NOT internal
+);
+
 -- Arrow cannot tell UUID and JSON from text, so the table's types come as text too.
 CREATE OR REPLACE TEMP MACRO _thor_options(
-    _thor_table, subject, document_subject, text, columns, threshold, mode, method
+    _thor_table, subject, document_subject, text, columns, threshold, mode, method, descriptions, as_of, model, rejected
 ) AS {
     'types': (
         SELECT [unpack(typeof(COLUMNS(*)))]
@@ -16,7 +24,13 @@ CREATE OR REPLACE TEMP MACRO _thor_options(
     'columns': columns,
     'threshold': threshold::DOUBLE,
     'mode': mode::VARCHAR,
-    'method': method::VARCHAR
+    'method': method::VARCHAR,
+    'descriptions': descriptions,
+    'as_of': as_of::VARCHAR,
+    'model': model::VARCHAR,
+    'rejected': rejected::BOOLEAN,
+    'table': _thor_table::VARCHAR,
+    'comments': _thor_comments()
 };
 
 -- A cell, or its replacement, which comes as a list of texts. A column that has no type, being all NULL, becomes text.

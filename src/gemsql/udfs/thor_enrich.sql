@@ -1,11 +1,14 @@
 -- The table, with NULL cells filled from the documents: same rows, order, columns and types.
 CREATE OR REPLACE TEMP MACRO thor_enrich(
     table_name, documents, subject := NULL, document_subject := NULL, text := 'text', columns := NULL,
-    seeds := NULL, threshold := NULL, mode := 'fill', method := 'default'
+    seeds := NULL, threshold := NULL, mode := 'fill', method := 'default',
+    descriptions := NULL, as_of := NULL, decisions := NULL, model := NULL
 ) AS TABLE
 WITH
 _thor_arguments AS MATERIALIZED (
-    SELECT _thor_options(table_name, subject, document_subject, text, columns, threshold, mode, method) AS _thor_given
+    SELECT _thor_options(
+        table_name, subject, document_subject, text, columns, threshold, mode, method, descriptions, as_of, model, false
+    ) AS _thor_given
 ),
 -- Bad arguments and too many columns are refused here, before the tables fill the memory.
 _thor_plan AS MATERIALIZED (
@@ -31,7 +34,7 @@ _thor_documents AS MATERIALIZED (
 _thor_changes AS MATERIALIZED (
     SELECT unnest(_thor_enrich_result(_gem_scope(), _gem_run('thor_enrich', (FROM _thor_arguments), {
         'table': _gem_sent(table_name, '_thor_rows'), 'documents': _gem_sent(documents, '_thor_documents'),
-        'seeds': _gem_table(seeds)
+        'seeds': _gem_table(seeds), 'decisions': _gem_table(decisions)
     })), max_depth := 2)
 ),
 _thor_joined AS (SELECT _thor_number, _thor_new, unnest(_gem_row) FROM _thor_rows LEFT JOIN _thor_changes USING (_thor_number))

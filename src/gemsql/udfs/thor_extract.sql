@@ -1,11 +1,14 @@
 -- The evidence behind thor_enrich: one row for each mention of a value.
 CREATE OR REPLACE TEMP MACRO thor_extract(
     table_name, documents, subject := NULL, document_subject := NULL, text := 'text', columns := NULL,
-    seeds := NULL, threshold := NULL, mode := 'fill', method := 'default'
+    seeds := NULL, threshold := NULL, mode := 'fill', method := 'default',
+    descriptions := NULL, as_of := NULL, decisions := NULL, model := NULL, rejected := false
 ) AS TABLE
 WITH
 _thor_arguments AS MATERIALIZED (
-    SELECT _thor_options(table_name, subject, document_subject, text, columns, threshold, mode, method) AS _thor_given
+    SELECT _thor_options(
+        table_name, subject, document_subject, text, columns, threshold, mode, method, descriptions, as_of, model, rejected
+    ) AS _thor_given
 ),
 -- Bad arguments and too many columns are refused here, before the tables fill the memory.
 _thor_plan AS MATERIALIZED (
@@ -31,7 +34,7 @@ _thor_documents AS MATERIALIZED (
 _thor_found AS MATERIALIZED (
     SELECT unnest(_thor_extract_result(_gem_scope(), _gem_run('thor_extract', (FROM _thor_arguments), {
         'table': _gem_sent(table_name, '_thor_rows'), 'documents': _gem_sent(documents, '_thor_documents'),
-        'seeds': _gem_table(seeds)
+        'seeds': _gem_table(seeds), 'decisions': _gem_table(decisions)
     })), max_depth := 2)
 ),
 -- The subject in its own type. COLUMNS must match something, even when the name is wrong and Python will say so.
@@ -49,7 +52,8 @@ _thor_sources AS (
     )) AS _thor_source
     FROM (SELECT unnest(_gem_row), _thor_number + 1 AS _position, _thor_number FROM _thor_documents)
 )
-SELECT _thor_subject AS "subject", column_name, value, score, _thor_source AS document, span_start, span_end, nearest_seed
+SELECT _thor_subject AS "subject", column_name, value, score, _thor_source AS document, span_start, span_end, nearest_seed,
+    sentence, status
 FROM _thor_found
 JOIN _thor_subjects ON _thor_subjects._thor_number = _thor_found.row_number
 JOIN _thor_sources ON _thor_sources._thor_number = _thor_found.document_number

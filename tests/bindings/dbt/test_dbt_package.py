@@ -29,6 +29,13 @@ def test_macros_read_views_and_ephemeral_models_with_any_names(project):
             "clusters.sql": "{{ gemsql.dedupe(ref('renamed'), " + KEY.removeprefix("left_") + ") }}",
             "evidence.sql": "{{ gemsql.extract(ref('products'), ref('product_sheets'), seeds=ref('known'), "
             "columns=['color'], text='TEXT') }}",
+            "estates.sql": "{{ config(post_hook=\"comment on column {{ this }}.c2 is 'grape'\") }}"
+            "select 'Fox Run' as estate, null::text as c1, null::text as c2, null::text as c3",
+            "visits.sql": "select 'Fox Run' as estate, unnest([2019, 2024]) as year, "
+            "unnest(['The winemaker is Ida Voss.', 'The winemaker is Tom Reyes. Its grape is Merlot.']) as text",
+            "verdicts.sql": "select 'Fox Run' as subject, 'c3' as column_name, 'kept' as value, true as label",
+            "read.sql": "{{ gemsql.enrich(ref('estates'), ref('visits'), as_of='year', decisions=ref('verdicts'), "
+            "descriptions={'c1': \"the estate's winemaker\"}) }}",
             "in_python.py": "def model(dbt, session):\n    return session.sql(\"select gem_serialize({'a': 1}) as s\")",
         },
     )
@@ -43,6 +50,7 @@ def test_macros_read_views_and_ephemeral_models_with_any_names(project):
         "SELECT value, nearest_seed FROM evidence WHERE subject ^@ 'Harlin' AND column_name = 'color'"
     )
     assert harlin == [("red", "red")]
+    assert project.rows("FROM read") == [("Fox Run", "Tom Reyes", "Merlot", "kept")]
     assert project.rows("FROM in_python") == [("[COL] a [VAL] 1",)]
 
 

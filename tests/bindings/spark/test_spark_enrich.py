@@ -98,3 +98,22 @@ def test_no_documents_change_nothing(frame):
 def test_unknown_column_is_refused_on_the_driver(frame):
     with pytest.raises(gemsql.GemsqlError, match="no column 'text'"):
         gemsql.spark.enrich(frame("illnesses"), frame("notes"))
+
+
+def test_dates_decisions_descriptions_spellings_and_a_stored_extractor(con, frame, tmp_path, capfd):
+    con.execute("""
+        CREATE TABLE estates AS SELECT unnest(['Fox Run Ltd', 'Stone Gate Ltd', 'Windfall Ltd']) AS estate,
+            NULL::VARCHAR AS c1;
+        CREATE TABLE visits AS FROM (VALUES
+            ('FOX RUN LIMITED', DATE '2019-01-01', 'The winemaker is Ida Voss.'),
+            ('Fox Run', DATE '2024-01-01', 'The winemaker is Tom Reyes.'),
+            ('Stone Gate Ltd', NULL, 'The winemaker is Omar Pike.'),
+            ('Windfall Tours Ltd', NULL, 'The winemaker is Lena Marsh.')) t(estate, day, text);
+        CREATE TABLE verdicts AS
+            SELECT 'Stone Gate Ltd' AS subject, 'c1' AS column_name, 'Omar Pike' AS value, 0 AS label""")
+    described = {"descriptions": {"c1": "winemaker"}}
+    gemsql.train_extractor(gemsql.register(con, models=tmp_path), "estates", "visits", name="wine", **described)
+    for more in (described, {"model": "wine", "models": tmp_path}):
+        found = gemsql.spark.enrich(frame("estates"), frame("visits"), as_of="day", decisions=frame("verdicts"), **more)
+        assert dict(found.collect()) == {"Fox Run Ltd": "Tom Reyes", "Stone Gate Ltd": None, "Windfall Ltd": None}
+        assert "1 of 4 documents reached no row" in capfd.readouterr().err

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from gemsql.enrichment.documents.markup import readable
 from gemsql.enrichment.documents.segmentation import Segmenter
 from gemsql.enrichment.targets.columns import Options, resolve
 
@@ -48,5 +49,5 @@ def test_a_subject_holds_through_a_long_document_and_no_further():
 @given(st.lists(st.lists(st.sampled_from([*SUBJECTS, "is", ".", "\n", "#", "bad", "😀"])).map(" ".join), min_size=1))
 def test_passages_are_slices_that_do_not_depend_on_other_documents(texts):
     passages = segment(*texts)
-    assert all(texts[one.document][one.offset :].startswith(one.text) for one in passages)
+    assert all(readable(texts[one.document])[0][one.offset :].startswith(one.text) for one in passages)
     assert passages == [one._replace(document=at) for at, text in enumerate(texts) for one in segment(text)]

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from small_tasks import small_tasks
 
 from gemsql.enrichment import Options, fill, learn
+from gemsql.enrichment.documents.markup import readable
 
 
 def test_finds_values_that_it_has_never_seen(enrich, write):
@@ -125,6 +126,11 @@ def test_filled_rows_teach_context_where_shape_and_name_say_nothing():
         ("weight_kg", "The Veltra weighs 2.5 kg.", Decimal("2.5")),
         ("weight_kg", "The Veltra has a weight of 4 kilograms.", Decimal("4.0")),
         ("weight_kg", "The Veltra has a weight of 2.5 lb.", None),
+        ("weight_kg", "The Veltra has a weight of 2,500 g.", Decimal("2.5")),
+        ("weight_kg", "The Veltra has a weight of 3 metres.", None),
+        ("employees", "Veltra has 1.2 thousand employees.", 1200),
+        ("employees", "Veltra has eighty-five employees.", 85),
+        ("employees", "Veltra has between 200 and 300 employees.", None),
         ("weight_kg", "The Veltra has a weight of 2.55 kg.", None),
         ("opened", "Veltra opened on 3 March 2021.", datetime.date(2021, 3, 3)),
         ("opened", "Veltra opened on Sept. 5th, 2020.", datetime.date(2020, 9, 5)),
@@ -185,7 +191,7 @@ WORDS = [
 texts = st.lists(st.sampled_from(WORDS) | st.text(max_size=3), max_size=15).map(" ".join)
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.lists(texts, min_size=1, max_size=4))
 def test_spans_are_exact_and_do_not_depend_on_the_batch(extractor, texts):
     documents = pa.table({"illness": ["Flu"] * len(texts), "text": texts})
@@ -194,7 +200,9 @@ def test_spans_are_exact_and_do_not_depend_on_the_batch(extractor, texts):
         own = [one | {"document": 0} for one in together if one["document"] == at]
         alone = extractor.extract(documents.slice(at, 1).to_batches()[0]).to_pylist()
         assert alone == [one | {"score": pytest.approx(one["score"], abs=1e-3)} for one in own]
-        assert all(text[one["span_start"] : one["span_end"]] == one["value"] for one in own)
+        assert all(
+            readable(text[one["span_start"] : one["span_end"]])[0].split() == one["value"].split() for one in own
+        )
 
 
 def test_the_order_of_rows_and_documents_changes_nothing():

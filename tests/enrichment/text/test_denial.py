@@ -1,10 +1,8 @@
 """Which words a sentence denies."""
 
-import numpy as np
 import pytest
 
-from gemsql.enrichment.documents.passages import mentions
-from gemsql.enrichment.text.denial import is_denied
+from gemsql.enrichment.text.denial import denied_characters
 from gemsql.enrichment.text.tokens import TextTokens
 
 
@@ -34,5 +32,4 @@ from gemsql.enrichment.text.tokens import TextTokens
 )
 def test_denial(text, denied):
     tokens = TextTokens([text])
-    start = np.array([tokens.joined.index("fever")])
-    assert is_denied(tokens, mentions(start, start + 5, 1, 1.0)).tolist() == [denied]
+    assert denied_characters(tokens)[tokens.joined.index("fever")] == denied

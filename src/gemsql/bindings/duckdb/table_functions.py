@@ -32,6 +32,9 @@ TABLE_FUNCTIONS = {
         "enrich",
         "findings",
         "row_number BIGINT, document_number BIGINT, column_name VARCHAR, value VARCHAR, score DOUBLE, "
-        "span_start BIGINT, span_end BIGINT, nearest_seed VARCHAR",
+        "span_start BIGINT, span_end BIGINT, nearest_seed VARCHAR, sentence VARCHAR, status VARCHAR",
+    ),
+    "thor_documents": TableFunction(
+        "documents", "files", "path VARCHAR, name VARCHAR, modified TIMESTAMP, text VARCHAR"
     ),
 }

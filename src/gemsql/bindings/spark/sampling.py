@@ -29,11 +29,11 @@ def learning_sample(rows: DataFrame, texts: DataFrame, targets: Targets) -> Samp
     is_whole, owner = len(table) < SAMPLE_ROWS, targets.document_subject
 
     if is_whole or owner is None:
-        drawn, all_bytes = _draw(texts.withColumn("teaches", F.lit(True)))
+        drawn, all_bytes = _draw(texts.drop("as_of").withColumn("teaches", F.lit(True)))
     else:
         # The documents of filled rows teach the most, and one draw from all documents could miss them.
         teaching = fullest.where(filled > 1).select("subject", F.lit(True).alias("teaches")).distinct()
-        drawn, all_bytes = _draw(texts.join(teaching, "subject", "left"))
+        drawn, all_bytes = _draw(texts.drop("as_of").join(teaching, "subject", "left"))
     documents = pa.table({targets.text: drawn["text"]} | ({} if owner is None else {owner: drawn["subject"]}))
 
     if not is_whole:

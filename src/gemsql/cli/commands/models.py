@@ -9,7 +9,7 @@ from gemsql.cli import options
 from gemsql.cli.printing import print_json
 from gemsql.errors import GemsqlError
 from gemsql.evaluation.printable import printable
-from gemsql.runtime.store import model_names, read_manifest
+from gemsql.runtime.store import EXTRACTOR, model_names, read_manifest
 
 
 @click.command(short_help="List the stored models.")
@@ -43,6 +43,9 @@ def _describe(store: Path, name: str) -> dict[str, Any]:
         manifest = read_manifest(store, name)
     except GemsqlError as error:
         return place | {"error": str(error)}
+    if manifest.get("kind") == EXTRACTOR:
+        subject, *columns = (column["name"] for column in manifest["columns"] if column["wanted"])
+        return place | {"kind": EXTRACTOR, "subject": subject, "columns": columns}
     report = {key: value for key, value in manifest["report"].items() if key not in ("seconds", "sql")}
     layout = layout_of(manifest)
     return report | place | {"left_columns": layout.columns(0), "right_columns": layout.columns(1)}
@@ -51,6 +54,8 @@ def _describe(store: Path, name: str) -> dict[str, Any]:
 def _lines(model: dict[str, Any]) -> list[str]:
     if "error" in model:
         return [model["name"], f"  {model['error']}"]
+    if model.get("kind") == EXTRACTOR:
+        return [model["name"], f"  an extractor, by {model['subject']}", f"  fills: {', '.join(model['columns'])}"]
     quality = "" if model["f1"] is None else f", F1 {model['f1']:.1%} ({model['method']})"
     return [
         model["name"],

@@ -6,10 +6,13 @@ from itertools import groupby
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gemsql.enrichment.documents.markup import readable
+from gemsql.enrichment.documents.names import NameIndex
 from gemsql.enrichment.documents.passages import Passage, batches
 from gemsql.enrichment.documents.subjects import SubjectFinder
 from gemsql.enrichment.targets.columns import Targets
 from gemsql.enrichment.targets.known_values import as_text
+from gemsql.enrichment.text.tokens import stable_hash
 from gemsql.errors import GemsqlError
 
 MAX_DOCUMENT_BYTES = 20_000_000
@@ -23,24 +26,28 @@ class Segmenter:
         self.targets = targets
         subjects = pc.unique(as_text(table[targets.subject])).drop_null().to_pylist()
         self._subjects = frozenset(subjects)
-        self._finder = SubjectFinder(subjects) if targets.document_subject is None and subjects else None
+        self._is_plain = targets.options.method == "paper"  # which takes text and subjects as they are
+        self._names = NameIndex(() if self._is_plain else subjects)
+        self._finder = SubjectFinder(subjects, self._names) if targets.document_subject is None and subjects else None
 
     def passages(self, documents: pa.Table) -> Iterator[Passage]:
         for batch in batches(self._documents(documents)):
-            parts = batch if self._finder is None else self._by_subject(batch, self._finder)
-            for part in parts:
-                if part.subject in self._subjects:
-                    yield from _shortened(part)
+            for part in batch if self._finder is None else self._by_subject(batch, self._finder):
+                yield from _shortened(part)
+
+    def subject_of(self, spelling: str | None) -> str | None:
+        return spelling if spelling is None or spelling in self._subjects else self._names.find(spelling)
 
     def _documents(self, documents: pa.Table) -> Iterator[Passage]:
         owner = self.targets.document_subject
         for offset in range(0, len(documents), ROWS_AT_A_TIME):
             rows = documents.slice(offset, ROWS_AT_A_TIME)
             texts = as_text(rows[self.targets.text]).to_pylist()
-            subjects = [""] * len(texts) if owner is None else as_text(rows[owner]).to_pylist()
+            subjects = [""] * len(texts) if owner is None else map(self.subject_of, as_text(rows[owner]).to_pylist())
             for at, (subject, text) in enumerate(zip(subjects, texts, strict=True)):
-                if text and subject is not None:
-                    yield Passage(offset + at, 0, subject, text)
+                if text and subject is not None and self._subjects:
+                    shown, origins = (text, None) if self._is_plain else readable(text)
+                    yield Passage(offset + at, 0, subject, shown, origins, stable_hash(text) >> 1)
 
     @staticmethod
     def _by_subject(documents: list[Passage], finder: SubjectFinder) -> Iterator[Passage]:

@@ -1,5 +1,6 @@
 """Which subject each sentence is about, for documents that do not say."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -7,6 +8,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import cdist
 
+from gemsql.enrichment.documents.names import NameIndex, written_names
 from gemsql.enrichment.documents.passages import Passage
 from gemsql.enrichment.text.english import VERBS
 from gemsql.enrichment.text.sentences import Prose, role_of
@@ -30,8 +32,8 @@ _VERBS = frozenset(VERBS)
 
 
 class SubjectFinder:
-    def __init__(self, subjects: Sequence[str]) -> None:
-        self.subjects = sorted(subjects)
+    def __init__(self, subjects: Sequence[str], spellings: NameIndex) -> None:
+        self.subjects, self._spellings = sorted(subjects), spellings
         names = TextTokens(self.subjects)
         first, last = names.whole_texts()
         self._keys, self._subject = np.unique(names.keys(first, last), return_index=True)
@@ -73,7 +75,7 @@ class SubjectFinder:
                 runs[-1] = (text, runs[-1][1], start, runs[-1][3])
             runs.append((text, start, len(texts[text]), name))
         return [
-            Passage(documents[at].document, documents[at].offset + start, name, texts[at][start:end])
+            documents[at]._replace(offset=documents[at].offset + start, subject=name, text=texts[at][start:end])
             for at, start, end, name in runs
         ]
 
@@ -88,11 +90,32 @@ class SubjectFinder:
         length = prose.end[last] - prose.start[first]
         distinctive = (length >= SHORTEST_UNCAPITALIZED_MISSPELLING) | prose.is_capital[first]
         usable = is_exact | (distinctive & ~self._is_identifier[subject])
+        first, last, subject, usable, is_exact = self._with_spellings(prose, first, last, subject, usable, is_exact)
         usable &= span_sums(prose.is_content, first, last) > 0
         usable &= ~prose.map(lambda word: word.lower() in _COMPARISONS)[first - 1]
         kept = np.flatnonzero(usable)
         kept = kept[best_disjoint(first[kept], last[kept] + 1, (last - first + 0.5 * is_exact)[kept])]
         return first[kept], last[kept], subject[kept]
+
+    def _with_spellings(
+        self, prose: Prose, first: Array, last: Array, subject: Array, usable: Array, is_exact: Array
+    ) -> tuple[Array, ...]:
+        """Adds the names that spell a subject otherwise. Part of another body's name is no mention."""
+        added, in_other = [], np.zeros(len(prose.joined), bool)
+        for start, end, has_form in written_names(prose.joined):
+            if (found := self._spellings.find(prose.joined[start:end])) is not None:
+                added.append((start, end, bisect_left(self.subjects, found)))
+            elif has_form:
+                in_other[start:end] = True
+        starts, ends, named = np.array(added, np.int64).reshape(-1, 3).T
+        in_other &= bool(self._spellings)
+        return (
+            np.r_[first, np.searchsorted(prose.end, starts, "right")],
+            np.r_[last, np.searchsorted(prose.start, ends) - 1],
+            np.r_[subject, named],
+            np.r_[usable & ~(in_other[prose.start[first]] & in_other[prose.end[last]]), np.ones(len(added), bool)],
+            np.r_[is_exact, np.ones(len(added), bool)],
+        )
 
     def _respell(self, vocabulary: list[str]) -> list[str]:
         """Each word, or the one word of the subjects' names that is a single slip away from it."""

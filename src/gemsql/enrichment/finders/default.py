@@ -1,147 +1,216 @@
-"""The default method: meaning for every text column, patterns for numbers and dates, and what filled rows teach."""
+"""The default method: the fast stage, the reader where that has too little to go on, and the check."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from gemsql.enrichment.documents.passages import MENTION, Passage, identities, passage_of
-from gemsql.enrichment.finders.quantities import Quantity, QuantityColumn, parse_known, quantities, typed_text
-from gemsql.enrichment.finders.tagger import Cells, Tagger, label
-from gemsql.enrichment.phrases.scorer import PhraseScorer
-from gemsql.enrichment.targets.columns import Column, Targets
-from gemsql.enrichment.targets.known_values import Known
-from gemsql.enrichment.text.denial import is_denied
+from gemsql.enrichment.check.asked_statuses import asked_statuses
+from gemsql.enrichment.check.claims import STATED
+from gemsql.enrichment.check.entailment import Entailment
+from gemsql.enrichment.check.forms import is_answer
+from gemsql.enrichment.check.statuses import Check
+from gemsql.enrichment.documents.passages import MENTION, Finding, Passage, disjoint, passage_of
+from gemsql.enrichment.finders.fast import SCALAR_THRESHOLD, FastFinder
+from gemsql.enrichment.finders.flags import FlagColumn, flag_spellings
+from gemsql.enrichment.finders.lesson import Cells, Lesson
+from gemsql.enrichment.finders.quantities import QuantityColumn
+from gemsql.enrichment.finders.reader import Reader
+from gemsql.enrichment.finders.vocabulary import Vocabulary
+from gemsql.enrichment.targets.columns import Targets
+from gemsql.enrichment.targets.known_values import Known, same_value
+from gemsql.enrichment.text.numbers import quantities
 from gemsql.enrichment.text.sentences import Prose
-from gemsql.enrichment.text.tokens import Array, best_disjoint, text_keys
-from gemsql.pretrained.encoder import encoder
+from gemsql.enrichment.text.tokens import Array
 from gemsql.runtime.sessions import check_device
 
-# A list is judged by all that it holds, and a single value by whether it is right.
-LIST_THRESHOLDS = (0.35, 0.25)  # with few known values, and with many
-SCALAR_THRESHOLD = 0.5
-TOPIC_RAMP = (0.04, 0.35)  # from a passage that counts for nothing to one that counts in full
-FAMILIAR_RAMP = (0.6, 0.85)
-HALF_TRUSTED_AT = 2  # filled rows whose documents state the value
+READER_THRESHOLD = 0.4
+FEW_VALUES, FEW_EXAMPLES = 10, 5
+REFUSALS = 2  # for different rows, after which a value is taken for no value of the column
 
 
 class DefaultFinder:
     batch_bytes = 100_000
 
-    def __init__(
-        self,
-        targets: Targets,
-        known: Sequence[Known],
-        sample: Sequence[Passage],
-        filled: Sequence[Passage],
-        cells: Cells,
-    ) -> None:
-        """`sample` stands for all the documents. `filled` are passages about rows whose values are in `cells`."""
-        columns = self._columns = targets.columns
-        self._is_text = np.array([column.is_text for column in columns])
-        self._is_list = np.array([column.is_list for column in columns])
-        known_text = [
-            values if column.is_text else replace(values, values=[])
-            for column, values in zip(columns, known, strict=True)
-        ]
-        self._scorer = PhraseScorer(columns, known_text, sample, check_device(targets.options.device))
-        for_lists = np.interp(self._scorer.lexicon.richness, [0, 1], LIST_THRESHOLDS)
-        self._thresholds = np.where(self._is_list, for_lists, SCALAR_THRESHOLD)
-        if targets.options.threshold is not None:
-            self._thresholds[:] = targets.options.threshold
-        self._labels = {
-            at: dict(zip(text_keys(known[at].values).tolist(), known[at].values, strict=True))
-            for at, column in enumerate(columns)
-            if column.is_enum
+    def __init__(self, targets: Targets, lesson: Lesson) -> None:
+        columns, known, device = targets.columns, lesson.known, check_device(targets.options.device)
+        self._columns, self._threshold = columns, targets.options.threshold
+        entailment = Entailment(columns[0].label, device)
+        self._asks = asked_statuses(columns, known)
+        self._reader, self._check = Reader(columns, device, lesson.answers), Check(columns, self._asks, entailment)
+        spellings = {
+            at: pair for at, column in enumerate(columns) if at and (pair := flag_spellings(column, known[at]))
         }
-        self._quantities = []
-        for at, column in enumerate(columns):
-            if not column.is_text and known[at].values:
-                cells, stated = _as_written(cells, filled, at, column)
-                self._quantities.append(QuantityColumn(at, column, known[at], stated))
-        self._tagger = None
-        if filled and (examples := label(filled, cells, columns)).labels.any():
-            self._tagger = Tagger(examples, known_text, self._guess(filled)[1])
-        stated_in = self._tagger.examples if self._tagger else np.zeros(len(columns))
-        filled_in = np.bincount([at for row in cells.values() for at in row], minlength=len(columns))
-        # Filled rows count against guessing in either case: their documents teach, or never state the column.
-        unstated = np.maximum(filled_in - 5, 0)
-        self._trust = np.maximum(stated_in / (stated_in + HALF_TRUSTED_AT), unstated / (unstated + 20))
-
-    def find(self, passages: Sequence[Passage]) -> tuple[Prose, Array, list[str], list[str | None]]:
-        """The batch's tokens, its mentions, and each mention's value and nearest known value."""
-        prose, found, on_topic = self._guess(passages)
-        tagged = found[:0] if self._tagger is None else self._tagger.find(passages, found)
-        found = self._blend(found, tagged)
-        if self._tagger is not None:
-            on_topic = np.maximum(on_topic, np.interp(self._tagger.familiarity(prose), FAMILIAR_RAMP, [0, 1]))
-        # A number has already had to stand beside its column's name or unit.
-        topic = np.where(self._is_text[found["column"]], on_topic[passage_of(prose, found)], 1)
-        found["score"] = np.round(found["score"] * topic, 4)
-        found = found[found["score"] >= self._thresholds[found["column"]]]
-        found = found[(found["column"] == 0) | ~is_denied(prose, found)]
-        values = self._values(prose, found)
-        valid = np.flatnonzero([value is not None for value in values])
-        kept = valid[best_disjoint(found["start"][valid], found["end"][valid], found["score"][valid])]
-        texts = [str(values[at]) for at in kept]
-        return prose, found[kept], texts, self._nearest(texts, found["column"][kept])
-
-    def _guess(self, passages: Sequence[Passage]) -> tuple[Prose, Array, Array]:
-        prose, found, on_topic = self._scorer.find(passages)
-        stated = list(quantities(prose.joined)) if self._quantities else []
-        found = np.concatenate([found, *(column.find(prose, stated) for column in self._quantities)], dtype=MENTION)
-        return prose, found, np.interp(on_topic, TOPIC_RAMP, [0, 1])
-
-    def _blend(self, guessed: Array, tagged: Array) -> Array:
-        """The more rows teach a column, the less the guess counts. A filled list is seldom complete, so it cannot
-        show that a guess is wrong."""
-        tagged = tagged[self._is_text[tagged["column"]] | np.isin(identities(tagged), identities(guessed))]
-        both = np.concatenate([guessed, tagged])
-        _, places, groups = np.unique(identities(both), return_index=True, return_inverse=True)
-        found = both[places]
-        guess = np.bincount(groups[: len(guessed)], guessed["score"], len(found))
-        tag = np.bincount(groups[len(guessed) :], tagged["score"], len(found))
-        trust = self._trust[found["column"]]
-        mixed = trust * tag + (1 - trust) * guess
-        found["score"] = np.where(self._is_list[found["column"]], np.maximum(mixed, guess), mixed)
-        return found
-
-    def _values(self, prose: Prose, found: Array) -> list[str | None]:
-        """What each mention would put in its cell; None for a phrase that is not one of an enum's labels."""
-        texts = [
-            prose.joined[start:end] for start, end in zip(found["start"].tolist(), found["end"].tolist(), strict=True)
+        self._flags = [
+            FlagColumn(at, columns[at], pair, entailment) for at, pair in spellings.items() if columns[at].wanted
         ]
-        values: list[str | None] = list(texts)
-        for position, column in enumerate(self._columns):
-            own = np.flatnonzero(found["column"] == position)
-            if column.is_enum:
-                for at, key in zip(own, text_keys([texts[at] for at in own]).tolist(), strict=True):
-                    values[at] = self._labels[position].get(key)
-            elif not column.is_text:
-                for at in own:
-                    values[at] = typed_text(texts[at], column)
-        return values
+        valued = [at for at in range(1, len(columns)) if at not in spellings]
+        self._numbers = {at: QuantityColumn(at, columns[at], known[at], []) for at in valued if not columns[at].is_text}
+        self._vocabularies = {
+            at: Vocabulary(columns[at], known[at], entailment)
+            for at in valued
+            if columns[at].is_text and known[at].is_vocabulary and at not in lesson.taught
+        }
 
-    def _nearest(self, values: list[str], columns: Array) -> list[str | None]:
-        lexicon = self._scorer.lexicon
-        nearest = lexicon.nearest(values, encoder(self._scorer.model).quick(values), columns)
-        for column in self._quantities:
-            for at in np.flatnonzero(columns == column.position):
-                nearest[at] = column.nearest(values[at])
-        return nearest
+        self._fast, examples, consulted = None, np.zeros(len(columns)), []
+        cells = {name: {at: row[at] for at in row.keys() - spellings} for name, row in lesson.cells.items()}
+        known = [Known([], 0) if at in spellings else values for at, values in enumerate(known)]
+        if self._numbers or any(known[at].values for at in valued):
+            self._fast = FastFinder(targets, replace(lesson, known=known, cells=cells), self._reader)
+            examples, consulted = self._fast.examples, self._fast.consulted
+        if lesson.filled:
+            prose = Prose([passage.text for passage in lesson.filled])
+            true = disjoint(list(self._true_findings(prose, lesson.filled, cells)))
+            self._check.learn_from(prose, lesson.filled, true, self._fast.quality if self._fast else examples)
+            for flag in self._flags:
+                flag.learn_from(prose, lesson.filled, lesson.cells)
 
+        wanted = [at for at in valued if columns[at].wanted and at not in (*lesson.taught, *consulted)]
+        self.unknown = [at for at in wanted if not known[at].values]
+        # The reader is asked about these only where the fast stage found nothing.
+        self._sparse = [
+            at
+            for at in wanted
+            if 0 < len(known[at].values) < FEW_VALUES and examples[at] < FEW_EXAMPLES and not columns[at].is_list
+        ]
+        self._single = [at for at in wanted if not columns[at].is_list and at not in (*self.unknown, *self._sparse)]
+        refusals = Counter((at, same_value(text)) for row in lesson.refused.values() for at in row for text in row[at])
+        self._never = {
+            (at, text)
+            for (at, text), count in refusals.items()
+            if count >= REFUSALS
+            and columns[at].is_text
+            and at in valued
+            and text not in map(same_value, known[at].values)
+        }
+        if asked := len(self.unknown + consulted):
+            self.batch_bytes = min(self.batch_bytes, max(20_000 // asked, 1_000))
 
-def _as_written(cells: Cells, filled: Sequence[Passage], position: int, column: Column) -> tuple[Cells, list[Quantity]]:
-    """Adds the documents' own spellings of a column's numbers or dates: 1,200 for 1200."""
-    written = {subject: dict(row) for subject, row in cells.items()}
-    stated = []
-    for passage in filled:
-        if texts := cells[passage.subject].get(position):
-            values = {parse_known(text, column) for text in texts}
-            found = [one for one in quantities(passage.text) if one.value in values]
-            written[passage.subject][position] = [
-                *written[passage.subject][position],
-                *(passage.text[one.start : one.end] for one in found),
+    def find(self, passages: Sequence[Passage]) -> tuple[Prose, list[Finding]]:
+        if self._fast:
+            prose, found, unsure = self._fast.find(passages)
+        else:
+            prose, found, unsure = Prose([one.text for one in passages]), [], np.zeros(0, MENTION)
+        found = disjoint(self._in_vocabulary(prose, found))
+        found = self._checked(prose, passages, found, found)
+        if read := self._in_vocabulary(prose, self._read(prose, self._to_ask(prose, found, unsure), found)):
+            found = disjoint(found + read)
+            fresh = [one for one in found if one.was_read]
+            found = [one for one in found if not one.was_read] + self._checked(prose, passages, fresh, found)
+        if self._fast:
+            self._fast.set_nearest(found)
+        flags = (one for column in self._flags for one in column.find(prose, passages))
+        found += [one for one in flags if one.score >= (self._threshold or SCALAR_THRESHOLD)]
+        return prose, sorted(found, key=lambda one: (one.start, one.column))
+
+    def _checked(
+        self, prose: Prose, passages: Sequence[Passage], found: list[Finding], beside: list[Finding]
+    ) -> list[Finding]:
+        found = [
+            one for one in found if (one.column, same_value(one.value)) not in self._never and not self._is_answer(one)
+        ]
+        self._check.judge(prose, passages, found, beside)
+        return [one for one in found if self._placed(one)]
+
+    def _is_answer(self, one: Finding) -> bool:
+        """A form's "yes" is no item of a list."""
+        return self._columns[one.column].is_list and is_answer(one.value) and one.column not in self._vocabularies
+
+    def _placed(self, one: Finding) -> bool:
+        """A value goes to the column of its kind that asks for its status, and counts as stated there."""
+        base = self._asks[one.column].kin or one.column
+        for at in (one.column, base, *(at for at, asks in enumerate(self._asks) if base and asks.kin == base)):
+            if one.status in self._asks[at].statuses:
+                one.column, one.status = at, STATED
+                return True
+        one.column = base
+        return one.status != STATED
+
+    def _in_vocabulary(self, prose: Prose, found: list[Finding]) -> list[Finding]:
+        kept = [one for one in found if one.column not in self._vocabularies]
+        for at, vocabulary in self._vocabularies.items():
+            kept += vocabulary.respell(prose, [one for one in found if one.column == at])
+        return kept
+
+    def _to_ask(self, prose: Prose, found: list[Finding], unsure: Array) -> list[tuple[int, int, int]]:
+        """Whole passages for columns that the fast stage cannot know, and the sentences where it may have missed."""
+        stated = [one for one in found if one.status == STATED]
+        has = set(
+            zip(passage_of(prose, [one.start for one in stated]).tolist(), (one.column for one in stated), strict=True)
+        )
+        bounds = [(start, end - 1) for start, end in pairwise(prose.text_start.tolist())]
+        asked = [(*span, column) for span in bounds for column in self.unknown]
+        asked += [
+            (*span, column) for at, span in enumerate(bounds) for column in self._sparse if (at, column) not in has
+        ]
+        taken = _taken(prose, found)
+        for column in self._single:
+            tokens = prose.end.searchsorted(unsure["start"][unsure["column"] == column], "right")
+            if column in self._vocabularies:
+                tokens = np.union1d(tokens, self._vocabularies[column].related(prose))
+            tokens = tokens[~taken[prose.start[tokens]]]
+            open_ = [at for at in tokens.tolist() if (prose.text[at], column) not in has]
+            sentences = {prose.sentence_around(prose.start[at], prose.end[at]) for at in open_}
+            asked += [
+                (*span, column)
+                for span in sorted(sentences)
+                if (column in self._vocabularies and span[1] - span[0] < 60) or prose.is_running_text(*span)
             ]
-            stated += found
-    return written, stated
+        return asked
+
+    def _read(self, prose: Prose, asked: list[tuple[int, int, int]], found: list[Finding]) -> list[Finding]:
+        taken = _taken(prose, found)
+        read = [one for one in self._reader.read(prose, asked) if one.score >= (self._threshold or READER_THRESHOLD)]
+        stated = list(quantities(prose.joined)) if any(one.column in self._numbers for one in read) else []
+        ends = np.array([one.end for one in stated], np.int64)
+        kept = []
+        for one in read:
+            if one.column in self._numbers:
+                at = int(ends.searchsorted(one.start, "right"))
+                if (
+                    at == len(stated)
+                    or stated[at].start >= one.end
+                    or not (value := self._numbers[one.column].value(stated[at]))
+                ):
+                    continue
+                one.start, one.end, one.value = stated[at].start, stated[at].end, value
+                if not self._numbers[one.column].is_plausible(value):
+                    continue
+            if one.column in self.unknown or not taken[one.start : one.end].any():
+                kept.append(one)
+        return kept
+
+    def _true_findings(self, prose: Prose, passages: Sequence[Passage], cells: Cells) -> Iterator[Finding]:
+        for offset, passage in zip(prose.text_start.tolist(), passages, strict=False):
+            stated = list(quantities(passage.text)) if self._numbers else []
+            for column, values in cells[passage.subject].items():
+                if column in self._numbers:
+                    spans = [
+                        (one.start, one.end, text)
+                        for one in stated
+                        if (text := self._numbers[column].value(one)) in values
+                    ]
+                else:
+                    spans = [(*span, value) for value in values for span in _places(value, passage.text)]
+                yield from (
+                    Finding(offset + start, offset + end, column, end - start, value) for start, end, value in spans
+                )
+
+
+def _taken(prose: Prose, found: list[Finding]) -> Array:
+    taken = np.zeros(len(prose.joined), bool)
+    for one in found:
+        taken[one.start : one.end] |= one.column > 0
+    return taken
+
+
+def _places(value: str, text: str) -> Iterator[tuple[int, int]]:
+    lowered, value = text.lower(), value.lower().strip()
+    start = lowered.find(value) if len(lowered) == len(text) else -1
+    while start >= 0:
+        end = start + len(value)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            yield start, end
+        start = lowered.find(value, end)

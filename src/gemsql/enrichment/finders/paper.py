@@ -12,10 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from gemsql.enrichment.documents.passages import Passage, mentions
+from gemsql.enrichment.documents.passages import Finding, Passage, as_findings, mentions
 from gemsql.enrichment.targets.columns import Targets
 from gemsql.enrichment.targets.known_values import Known
-from gemsql.enrichment.text.tokens import Array, TextTokens
+from gemsql.enrichment.text.sentences import Prose
+from gemsql.enrichment.text.tokens import Array
 from gemsql.errors import GemsqlError
 from gemsql.pretrained.encoder import unit
 
@@ -115,9 +116,9 @@ class PaperFinder:
         """Line 8: for each phrase and concept, whether a representative is within tau."""
         return np.stack([self._reaches_tau(best_similarity(vectors, own)[0]) for own in self.representatives], axis=1)
 
-    def find(self, passages: Sequence[Passage]) -> tuple[TextTokens, Array, list[str], list[str | None]]:
+    def find(self, passages: Sequence[Passage]) -> tuple[Prose, list[Finding]]:
         """Lines 5 to 15, with each distinct subphrase scored once."""
-        tokens = TextTokens([passage.text for passage in passages])
+        tokens = Prose([passage.text for passage in passages])
         phrase, modified, start, end = self._subphrases(passages, tokens.text_start)
         texts = [tokens.joined[low:high] for low, high in zip(start.tolist(), end.tolist(), strict=True)]
         distinct = {text: at for at, text in enumerate(dict.fromkeys(text.lower() for text in texts))}
@@ -128,7 +129,10 @@ class PaperFinder:
         best = best[concept[which[best]] >= 0]
         found = mentions(modified[best], end[best], concept[which[best]], score[which[best]])
         values = [tokens.joined[low:high] for low, high in zip(found["start"], found["end"], strict=True)]
-        return tokens, found, values, [seed[at] for at in which[best]]
+        findings = as_findings(found, values)
+        for finding, at in zip(findings, which[best], strict=True):
+            finding.nearest = seed[at]
+        return tokens, findings
 
     def _subphrases(self, passages: Sequence[Passage], offsets: Array) -> Array:
         """For each subphrase: where its noun phrase starts, where its own modifiers start, its start and its end."""

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from gemsql.enrichment.documents.passages import Passage, identities, mentions
+from gemsql.enrichment.finders.lesson import Cells
 from gemsql.enrichment.finders.tagger_spans import SLOT_BITS, Spans
 from gemsql.enrichment.targets.columns import Column
 from gemsql.enrichment.targets.known_values import Known
@@ -24,8 +25,7 @@ EPOCHS = 4
 LEAST_LOG_ODDS = -5.0
 # A NULL may be a value that nobody entered, so it is only weak evidence that the text has none.
 NULL_TRUST = 0.1
-
-Cells = dict[str, dict[int, list[str]]]  # subject, then column position, then the values as the text has them
+REFUSAL_TRUST = 3
 
 
 @dataclass(frozen=True)
@@ -38,11 +38,12 @@ class Examples:
     trust: Array
 
 
-def label(passages: Sequence[Passage], cells: Cells, columns: Sequence[Column]) -> Examples:
+def label(passages: Sequence[Passage], cells: Cells, refused: Cells, columns: Sequence[Column]) -> Examples:
     subjects = {name: at for at, name in enumerate(dict.fromkeys(passage.subject for passage in passages))}
     owned = [
         (at, column, text) for name, at in subjects.items() for column, texts in cells[name].items() for text in texts
     ]
+    owned = owned or [(0, 0, "")]
     owner, column = (np.array([cell[side] for cell in owned], np.int64) for side in (0, 1))
     values = TextTokens([cell[2] for cell in owned], PIECES)
     first, last = values.whole_texts()
@@ -62,7 +63,17 @@ def label(passages: Sequence[Passage], cells: Cells, columns: Sequence[Column]) 
         )
     filled = np.zeros((len(subjects), len(columns)), bool)
     filled[owner, column] = True
-    trust = np.where(filled[subject] | labels.any(axis=1, keepdims=True), 1, NULL_TRUST).astype(np.float32)
+    # Of a row's several documents, one without its value may be older, and hold the value that it had then.
+    in_passage = np.zeros((len(passages), len(columns)), bool)
+    np.logical_or.at(in_passage, spans.text, labels)
+    in_some = np.zeros_like(filled)
+    np.logical_or.at(in_some, subject, labels)
+    is_list = np.array([one.is_list for one in columns])
+    shows = filled[subject] & (is_list | in_passage[spans.text] | ~in_some[subject])
+    trust = np.where(shows | labels.any(axis=1, keepdims=True), 1, NULL_TRUST).astype(np.float32)
+    for name in refused.keys() & subjects.keys():
+        for position, texts in refused[name].items():
+            trust[np.isin(stated, mix(subjects[name], text_keys(texts, PIECES))), position] = REFUSAL_TRUST
     return Examples(spans, subject, labels, trust)
 
 
@@ -71,8 +82,7 @@ def _signs(tokens: TextTokens, first: Array, last: Array) -> Array:
 
 
 class Tagger:
-    def __init__(self, examples: Examples, known: Sequence[Known], guesses: Array) -> None:
-        """`guesses` are the mentions that were found in the same passages without labels."""
+    def __init__(self, examples: Examples, known: Sequence[Known]) -> None:
         from gemsql.ml.hashed_logistic import log_odds
 
         spans = examples.spans
@@ -96,17 +106,39 @@ class Tagger:
             weights = _train(slots, labels, trust, np.flatnonzero(fold != number))
             held_out[fold == number] = log_odds(weights, slots[fold == number])
             self._weights += weights / FOLDS
-        at, column, features = self._contenders(spans, held_out, is_known, guesses)
-        self._calibration = _calibrate(features, labels[at, column], trust[at, column], column, len(self._taught))
+        self._held_out: tuple[Spans, Array, Array, Array, Array] | None = spans, held_out, is_known, labels, trust
 
-    def find(self, passages: Sequence[Passage], guesses: Array) -> Array:
+    def calibrate(self, guesses: Array, answers: Array) -> Array:
+        """Returns each column's F1 on rows held out. `guesses` were found in the same passages without labels, and
+        `answers` by the reader."""
+        from gemsql.ml.logistic import fit_logistic, linear
+
+        assert self._held_out is not None
+        spans, scores, is_known, labels, trust = self._held_out
+        at, column, features = self._contenders(spans, scores, is_known, guesses, answers)
+        inputs, is_right = _with_columns(features, column, len(self._taught)), labels[at, column]
+        # It is drawn towards weights that suit a table with few examples.
+        prior = np.zeros(inputs.shape[1] + 1)
+        prior[[0, 4, 7, 10]] = 0.6, -0.5, 0.6, 0.5
+        self._calibration = fit_logistic(inputs, is_right.astype(float), trust[at, column], prior, stiffness=2)
+        is_found, width = linear(self._calibration, inputs) > 0, len(self._taught)
+        quality = np.zeros(len(self.examples))
+        counted = np.bincount(column, is_found * (trust[at, column] >= 1), width) + labels.sum(axis=0)
+        quality[self._taught] = 2 * np.bincount(column, is_found & is_right, width) / counted
+        return quality
+
+    def finish(self) -> None:
+        """Lets go of the examples."""
+        self._held_out = None
+
+    def find(self, passages: Sequence[Passage], guesses: Array, answers: Array) -> Array:
         from gemsql.ml.hashed_logistic import log_odds
         from gemsql.ml.logistic import linear
 
         spans = Spans([passage.text for passage in passages], self._longest)
         is_known = self._is_known(spans)
         scores = log_odds(self._weights, spans.slots(_column_sets(is_known)))
-        at, column, features = self._contenders(spans, scores, is_known, guesses)
+        at, column, features = self._contenders(spans, scores, is_known, guesses, answers)
         probability = expit(linear(self._calibration, _with_columns(features, column, len(self._taught))))
         return mentions(spans.start[at], spans.end[at], self._taught[column], probability)
 
@@ -129,17 +161,19 @@ class Tagger:
             is_known[np.isin(mix(subject, spans.keys), mix(subject, spans.keys)[alone]), column] = False
         return is_known
 
-    def _contenders(self, spans: Spans, scores: Array, is_known: Array, guesses: Array) -> tuple[Array, Array, Array]:
+    def _contenders(
+        self, spans: Spans, scores: Array, is_known: Array, guesses: Array, answers: Array
+    ) -> tuple[Array, Array, Array]:
         """The spans and columns worth a probability, and what it is computed from."""
-        order = np.argsort(identities(guesses))
-        guessed, guess_scores = identities(guesses)[order], np.r_[guesses["score"][order], 0]
-        strong = np.isin(spans.start, guesses["start"][guesses["score"] > 0.2])
+        strong = np.isin(spans.start, np.r_[guesses["start"][guesses["score"] > 0.2], answers["start"]])
         at, column = np.nonzero((scores > LEAST_LOG_ODDS) | is_known | strong[:, None])
-        guess = guess_scores[
-            look_up(guessed, identities(mentions(spans.start[at], spans.end[at], self._taught[column], 0)))
-        ]
-        kept = (scores[at, column] > LEAST_LOG_ODDS) | is_known[at, column] | (guess > 0.2)
-        at, column, guess = at[kept], column[kept], guess[kept]
+        own = mentions(spans.start[at], spans.end[at], self._taught[column], 0)
+        guess, answer = _scores_of(own, guesses), _scores_of(own, answers)
+        anywhere = answers.copy()
+        own["column"] = anywhere["column"] = 0
+        any_answer = _scores_of(own, anywhere)
+        kept = (scores[at, column] > LEAST_LOG_ODDS) | is_known[at, column] | (guess > 0.2) | (answer > 0)
+        at, column, guess, answer, any_answer = (values[kept] for values in (at, column, guess, answer, any_answer))
 
         score = np.clip(scores[at, column], -9, 9).astype(np.float64)
         cell = spans.text[at] * len(self._taught) + column
@@ -163,6 +197,9 @@ class Tagger:
             logit(np.clip(guess, 0.02, 0.98)) - logit(0.02),
             np.log(np.bincount(value)[value]),
             span_sums(~tokens.glued, spans.first[at], spans.last[at]) > 1,
+            logit(np.clip(answer, 0.02, 0.98)) - logit(0.02),
+            any_answer,
+            any_answer - answer,
         ]
         return at, column, np.stack(features, axis=1)
 
@@ -186,11 +223,7 @@ def _with_columns(features: Array, column: Array, width: int) -> Array:
     return np.c_[features, np.eye(width)[column]]
 
 
-def _calibrate(features: Array, labels: Array, trust: Array, column: Array, width: int) -> Array:
-    """Logistic regression, drawn towards weights that suit a table with few examples."""
-    from gemsql.ml.logistic import fit_logistic
-
-    inputs = _with_columns(features, column, width)
-    prior = np.zeros(inputs.shape[1] + 1)
-    prior[[0, 4, 7]] = 0.6, -0.5, 0.6
-    return fit_logistic(inputs, labels.astype(float), trust, prior, stiffness=2)
+def _scores_of(wanted: Array, found: Array) -> Array:
+    """For each wanted mention, the best score that it was found with, or 0."""
+    order = np.lexsort((-found["score"], identities(found)))
+    return np.r_[found["score"][order], 0][look_up(identities(found)[order], identities(wanted))]

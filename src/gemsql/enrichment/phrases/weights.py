@@ -1,4 +1,4 @@
-"""The phrase scorer's coefficients, which tools/fit_phrase_weights.py writes to weights.json.
+"""The phrase scorer's coefficients, which tools/enrichment/fit_phrase_weights.py writes to weights.json.
 
 Each pair weighs one named feature, for tables with few known values and with many.
 REVIEW has a weight for each of its network's units instead. None belongs to a column, a word or a domain.

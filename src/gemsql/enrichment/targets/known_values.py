@@ -13,6 +13,8 @@ from gemsql.values.text import PLACEHOLDERS
 
 MAX_VALUE_CHARACTERS = 200  # Anything longer is prose, which no document repeats.
 MAX_VALUES = 100_000  # of one column's own; with more, they are identifiers and a sample shows their shape
+MAX_LABELS = 30
+LABELS_REPEAT = 0.6
 # "NA" may be a name, and a float column spells infinity as "inf": neither is worth learning from.
 _NO_VALUES = pa.array([*PLACEHOLDERS, "na", "inf", "-inf"], pa.large_string())
 
@@ -24,11 +26,21 @@ class Known:
     values: list[str]
     repeats: float  # the share of cells that repeat another: near 1 where new values are rare
 
+    @property
+    def is_vocabulary(self) -> bool:
+        """Whether the column draws on a few fixed labels."""
+        return self.repeats == 1 or (len(self.values) <= MAX_LABELS and self.repeats >= LABELS_REPEAT)
+
 
 def as_text(values: pa.ChunkedArray | pa.Array) -> pa.Array:
     """The form in which subjects and values are compared."""
     text = values.cast(pa.large_string())
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def same_value(value: str) -> str:
+    """Equal for values that differ only in case and spacing."""
+    return " ".join(value.casefold().split())
 
 
 def cell_values(table: pa.Table, column: Column) -> tuple[Array, pa.Array]:

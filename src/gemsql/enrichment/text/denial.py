@@ -8,14 +8,18 @@ from gemsql.enrichment.text import english
 from gemsql.enrichment.text.tokens import Array, TextTokens, remembered
 
 REACH = 200  # characters
-_DENIES_NEXT = re.compile(rf"(?<![\w-])(?!(?:{english.FALSE_DENIALS})(?!\w))(?:{english.DENIES_NEXT})(?![\w-])", re.I)
+_DENIES_NEXT = re.compile(
+    rf"(?<![\w-])(?!(?:{english.DENIAL['false']})(?!\w))(?:{english.DENIAL['of_next']})(?![\w-])", re.I
+)
 _EITHER_WAY = re.compile(r"\b(?:whether|with) or $", re.I)
-_DENIES_PREVIOUS = re.compile(english.DENIES_PREVIOUS, re.I)
-_CLAUSE_END = re.compile(rf"[.!?](?!\S)|[;()。]|(?<!:)\n(?!(?-i:[a-z]))|\s[-–—|]\s|\b(?:{english.ENDS_DENIAL})\b", re.I)
+_DENIES_PREVIOUS = re.compile(english.DENIAL["of_previous"], re.I)
+_CLAUSE_END = re.compile(
+    rf"[.!?](?!\S)|[;()。]|(?<!:)\n(?!(?-i:[a-z]))|\s[-–—|]\s|\b(?:{english.DENIAL['end']})\b", re.I
+)
 _LIST_GOES_ON = re.compile(r"(?:,[^,]{1,40}?)+?,?\s(?:or|nor)\s[^,]*|(?:,(?:\s[^\s,]+){1,2}?)+?\sand\s[^,]*", re.I)
 _PREAMBLE = re.compile(r"\s*(?:(?:if|when|unless|although|though|while|since|because)\b[^,]*|without|unlike)", re.I)
 _SENTENCE_START = re.compile(r"[.!?]\s|[;\n]")
-_CLAUSE_START = re.compile(rf"[:(]|\b(?:{english.ENDS_DENIAL})\b|,\sand\b|\band$", re.I)
+_CLAUSE_START = re.compile(rf"[:(]|\b(?:{english.DENIAL['end']})\b|,\sand\b|\band$", re.I)
 _WORD_START = re.compile(r"\W")
 
 
@@ -24,8 +28,8 @@ def is_denial(word: str) -> bool:
     return _DENIES_NEXT.match(word) is not None
 
 
-def is_denied(tokens: TextTokens, found: Array) -> Array:
-    """For each mention. One that holds its own denial, such as "not vaccinated", stands."""
+def denied_characters(tokens: TextTokens) -> Array:
+    """A denial's own words are not among them, so a value such as "not vaccinated" stands."""
     text = tokens.joined
     denied = np.zeros(len(text) + 1, bool)
     for denial in _DENIES_NEXT.finditer(text):
@@ -37,7 +41,7 @@ def is_denied(tokens: TextTokens, found: Array) -> Array:
         before = _sentence_before(text, denial.start())
         target = _WORD_START.split(before)[-1] if denial[0].startswith("-") else _CLAUSE_START.split(before)[-1]
         denied[denial.start() - len(target) : denial.start()] = True
-    return denied[found["start"]] & denied[found["end"] - 1]
+    return denied
 
 
 def _sentence_before(text: str, end: int) -> str:

@@ -8,6 +8,7 @@ from gemsql.enrichment.text.english import FUNCTION_WORDS
 from gemsql.enrichment.text.tokens import Array, TextTokens, remembered
 
 HEADING_WORDS = 10
+SENTENCE_REACH = 60  # tokens on either side of a value
 _ROLE_OF = {word: role for role, words in FUNCTION_WORDS.items() for word in words.split()}
 _ROLE_OF |= {"\n": "stop", ".": "stop", "!": "stop", "?": "stop", "。": "stop", ":": "colon", "：": "colon"}
 _ROLE_OF |= {",": "comma", ";": "comma", "，": "comma", "、": "comma", "(": "open", ")": "close"}
@@ -41,6 +42,28 @@ class Prose(TextTokens):
     @cached_property
     def sentence_last(self) -> Array:
         return np.searchsorted(self.sentence, self.sentence, "right") - 1
+
+    def sentence_around(self, start: int, end: int) -> tuple[int, int]:
+        """In characters. One that runs on is cut short, between words."""
+        first, last = self.token_at(start), self.token_at(end - 1)
+        opening = max(self.sentence_first[first], first - SENTENCE_REACH)
+        closing = min(self.sentence_last[last], last + SENTENCE_REACH)
+        return int(self.start[opening]), int(self.end[closing - self.is_break[closing]])
+
+    def is_running_text(self, start: int, end: int) -> bool:
+        """Not a title or a list of specifications, which the networks cannot read."""
+        joining, small, words = (
+            self._kinds_so_far[self.token_at(end - 1) + 1] - self._kinds_so_far[self.token_at(start)]
+        )
+        return bool(small >= 0.25 * words and (joining > 0 or (words > 2 and self.joined[end - 1] == ".")))
+
+    @cached_property
+    def _kinds_so_far(self) -> Array:
+        joins = self.has_role("determiner", "auxiliary", "preposition", "clause", "of")
+        return np.cumsum(np.pad(np.c_[joins, self.map(str.islower), self.is_word], ((1, 0), (0, 0))), axis=0)
+
+    def token_at(self, character: int) -> int:
+        return int(self.end.searchsorted(character, "right"))
 
     @cached_property
     def item_bounds(self) -> tuple[Array, Array]:

@@ -12,6 +12,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from rapidfuzz.distance import Prefix
 
+from gemsql.enrichment.text import english
+
 Array = NDArray[Any]
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: a token for each character
@@ -119,9 +121,13 @@ class TextTokens:
     def sentence(self) -> Array:
         """The number of each token's sentence, counted over the whole batch."""
         stop = self.map(lambda word: word in ".!?") & ~np.r_[self.glued[1:], False]
-        short = self.map(lambda word: word.lower() in _ABBREVIATIONS or len(word) == 1)
+        short = self.map(lambda word: word.lower() in english.ABBREVIATIONS or len(word) == 1)
         abbreviated = np.roll(short & self.map(str.isalpha), 1) & self.glued
         abbreviated &= np.roll(self.map(lambda word: len(word) > 1) | self._initial, 1)
+        numbered = np.roll(self.map(lambda word: word.lower() == "no"), 1) & np.roll(self.has_digit, -1)
+        abbreviated |= numbered & self.glued
+        may_end = self.map(lambda word: word.lower() in english.FINAL_ABBREVIATIONS)
+        abbreviated |= np.roll(may_end, 1) & self.glued & np.roll(~self.is_capital | may_end, -1)
         ends = stop & ~abbreviated | self.is_break | self.map(lambda word: word in "。！？")
         return np.cumsum(ends) - ends
 
@@ -151,9 +157,6 @@ class TextTokens:
         """Each text as one span."""
         edges = np.searchsorted(self.start, self.text_start)
         return np.minimum(edges[:-1], len(self) - 1), np.maximum(edges[1:] - 2, 0)
-
-
-_ABBREVIATIONS = frozenset(["dr", "mr", "mrs", "ms", "st", "prof", "vs", "approx", "no", "fig"])
 
 
 def span_hashes(hashes: Array, counts: Array, first: Array, last: Array) -> Array:

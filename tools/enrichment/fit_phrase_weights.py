@@ -1,6 +1,6 @@
 """Refits src/gemsql/enrichment/phrases/weights.json. Run it after changing a feature of the phrase scorer.
 
-    python tools/fit_phrase_weights.py --data DIR
+    python tools/enrichment/fit_phrase_weights.py --data DIR
 
 It reads the answers of disease-train, products-computers and small_tasks.toml, and of no other task. Each is used
 in several forms (few known values, few documents, no headings, subjects that the text never names), so that no

@@ -1,0 +1,39 @@
+"""What a form says of an item, by a box before it, an answer after it, or the heading above it."""
+
+import re
+
+from gemsql.enrichment.check.claims import DENIED, STATED, STATUSES
+from gemsql.enrichment.text import english
+
+_TICKED, _UNTICKED = r"\[[xX✓✔*]\]|\([xX✓✔*]\)|[☑☒✓✔✅◉]", r"\[[ _]?\]|\( ?\)|[☐□◻✗✘❌]"
+_BOX = rf"(?:(?P<stated>{_TICKED})|(?P<denied>{_UNTICKED}))"
+_BOX_BEFORE = re.compile(rf"{_BOX}[^\n,;:|\[\]()☑☒☐□]{{0,30}}$")
+_BOX_AFTER = re.compile(rf"[ \t:.?|-]*{_BOX}[ \t|]*(?:$|[\n,;])")
+_ANSWERS = "|".join(f"(?P<{status}>{words.strip()})" for status, words in english.ANSWERS.items())
+_PARTS = r"(?:[ \t]*(?:[:?|=(→…]|\.{2,}|_{2,})[ \t:?|=(.…_>-]*|[ \t]+[-–—]+>?[ \t]+|[–—]|\t+|[ ]{2,})"
+_ENDS = r"(?=[ \t\r]*(?:$|[\n,;.|)(]|[-–—] ))"
+_ANSWER = re.compile(rf"{_PARTS}(?:{_ANSWERS}){_ENDS}", re.I)
+_CHOICES = re.compile(rf"[ \t:?|.-]*(?:(?:{_UNTICKED})[^\n\[(☑☒☐]{{1,12}})*(?:{_TICKED}) ?(?:{_ANSWERS})(?!\w)", re.I)
+# An item may go on after the value: "Penicillin allergy: no".
+_REST_OF_ITEM = re.compile(r"(?: [^\W\d_]+){0,3}?(?=[ \t]*[:?|])")
+_OPENS_ITEM = re.compile(r"(?:^|[\n,;|*•-]|\. )[ \t]*$")
+REACH = 60  # characters
+
+
+def is_answer(text: str) -> bool:
+    return len(text) > 1 and " " not in text and re.fullmatch(_ANSWERS, text, re.I) is not None
+
+
+def answered(text: str, start: int, end: int) -> int | None:
+    """The status that a form gives the item at these characters, if it is one."""
+    before, after = text[max(start - REACH, 0) : start], text[end : end + REACH]
+    answer = _CHOICES.match(after) or _ANSWER.match(after)
+    if not answer and _OPENS_ITEM.search(before) and (rest := _REST_OF_ITEM.match(after)):
+        answer = _ANSWER.match(after, rest.end())
+    # In "Size: M (not lined)" the words after the value are no answer about it.
+    if answer and (" " not in answer[answer.lastgroup or 0] or not re.search(r":[^\n,;.]*$", before)):
+        return STATUSES.index(answer.lastgroup or "")
+    line = before.rpartition("\n")[2]
+    boxes_follow = not re.match(rf"(?:[^:]*:)?[\s*•|-]*{_BOX}", line)
+    box = (boxes_follow and _BOX_AFTER.match(after)) or _BOX_BEFORE.search(before)
+    return None if not box else STATED if box["stated"] else DENIED
