@@ -1,7 +1,7 @@
 """A trained model, and its stored form. docs/model-format.md describes the files."""
 
 import io
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ def save_model(store: Path, model: Model) -> Path:
         "band": cascade.band,
         "blend": cascade.blend,
         "template": prompt and asdict(prompt.template),
-        "table": table and {"pair": table.pair.tolist(), "sharing": table.sharing, "rival": _listed(table.rival)},
+        "table": table and {"pair": table.pair.tolist(), "rival": _listed(table.rival), "tree_share": table.tree_share},
     }
     return write_model(store, model.name, description, {r: c for r, c in files.items() if isinstance(c, bytes)})
 
@@ -92,9 +92,11 @@ def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device:
         prompt = PromptStage(files["prompt.onnx"], files["tokenizer.json"].decode(), Template(**template), device)
     if stored := manifest["table"]:
         rival = None if stored["rival"] is None else np.array(stored["rival"])
-        table = TableModel(
-            comparison, np.array(stored["pair"]), tuple(stored["sharing"]), rival, forests["rivals.onnx"]
-        )
+        table = TableModel(comparison, np.array(stored["pair"]), rival, forests["rivals.onnx"])
+        if manifest["format_version"] == 1:
+            table = replace(table, sharing=tuple(stored["sharing"]))
+        else:
+            table = replace(table, tree_share=stored["tree_share"])
     cascade = Cascade(
         layout,
         Frequencies(weights, manifest["records"]),

@@ -1,17 +1,15 @@
 """From whole tables to the log-odds of their candidate pairs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.learning.columns import learn_corpus
 from gemsql.matching.learning.supervised import Labels, Workbench
-from gemsql.matching.learning.unsupervised import learn
 from gemsql.matching.model import Model
-from gemsql.matching.scoring.rivals import sharing_of
-from gemsql.matching.scoring.table_model import among_rivals, with_copies
+from gemsql.matching.scoring.format_1 import format_1_logits
+from gemsql.matching.scoring.screen import judge_candidates
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.records.leaves import Rows
 
@@ -38,15 +36,14 @@ def score_candidates(
     a, b = corpus.candidates
     if not len(a):
         return np.empty(0)
-    table, encoded = None, corpus.encoded
-    if model is not None:
-        table, encoded = model.table, encoded.reweighed(model.cascade.frequencies)
-    elif labels:
-        table = Workbench(corpus, labels).fit(labels, trees=False).linear_model
-    if table is None:
-        learned = learn(corpus, exclusive)
-        alone, logits = learned.logits, among_rivals(a, b, learned.logits, learned.sharing)
-    else:
-        table = table if exclusive is None else replace(table, sharing=sharing_of(exclusive))
-        alone, logits = table.logits(encoded, a, b)
-    return logits if corpus.is_one_table or exclusive else with_copies(corpus, alone, logits)
+    if model is None or model.table is None:
+        judged = judge_candidates(corpus, exclusive)
+        if not labels:
+            return judged
+        return (
+            Workbench(corpus, labels, judged).fit(labels, trees=False).linear_model.logits(corpus.encoded, a, b, judged)
+        )
+    encoded = corpus.encoded.reweighed(model.cascade.frequencies)
+    if model.table.sharing:
+        return format_1_logits(corpus, encoded, model.table, exclusive)
+    return model.table.logits(encoded, a, b, judge_candidates(corpus, exclusive))

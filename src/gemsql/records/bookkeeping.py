@@ -19,7 +19,6 @@ MAX_LOAD_DATES = 31
 # Most columns fail a test on their first few values.
 GLANCE = 16
 
-_INTEGER = r"^\d{1,18}$"
 _COUNTER = r"^\D{0,12}(?P<number>\d{1,18})$"
 _RANDOM_KEY = r"^[0-9a-fA-F-]{32,64}$"
 _DATE_OR_TIME = r"^\d{4}-\d\d-\d\d( \d\d?:\d\d.*)?$"
@@ -49,12 +48,14 @@ def role_of(leaf: Leaf, rows: int) -> Role:
     if _all_match(values, _COUNTER):
         numbers = pc.extract_regex(values, _COUNTER).field(0).cast(pa.int64())
         distinct, span = pc.count_distinct(numbers).as_py(), pc.max(numbers).as_py() - pc.min(numbers).as_py() + 1
-        if distinct >= DISTINCT_SHARE * rows:
-            if distinct >= DISTINCT_SHARE * span and _all_match(values, _INTEGER):
-                return Role.BOOKKEEPING
-            if span <= (MAX_GAP if rows >= MIN_ROWS else 1) * distinct:
-                return Role.SUSPECT
+        if distinct >= DISTINCT_SHARE * rows and span <= (MAX_GAP if rows >= MIN_ROWS else 1) * distinct:
+            return Role.SUSPECT
     return Role.EVIDENCE
+
+
+def without_prefixes(values: pa.Array) -> pa.Array:
+    """One system's INV-0042 is another's 42."""
+    return pc.replace_substring_regex(values, r"^\D{0,12}0*(\d{1,18})$", r"\1")
 
 
 def _as_dates(values: pa.Array) -> pa.Array | None:

@@ -41,10 +41,8 @@ class Records:
 
     def compact(self) -> Records:
         """A copy that holds only these records' text."""
-        lengths = (self.ends - self.starts).ravel()
-        ends = np.cumsum(lengths)
-        sources = np.repeat(self.starts.ravel() - (ends - lengths), lengths) + np.arange(lengths.sum())
-        return Records(self.text[sources], (ends - lengths).reshape(self.ends.shape), ends.reshape(self.ends.shape))
+        offsets, text = _gathered(self.text, self.starts.ravel(), self.ends.ravel())
+        return Records(text, offsets[:-1].reshape(self.ends.shape), offsets[1:].reshape(self.ends.shape))
 
     def cells(self, row: int) -> list[str]:
         return [self.text[s:e].tobytes().decode() for s, e in zip(self.starts[row], self.ends[row], strict=True)]
@@ -56,6 +54,11 @@ class Records:
         offsets = pa.py_buffer(np.append(0, cells.ends))
         values = pa.LargeStringArray.from_buffers(len(rows), offsets, pa.py_buffer(cells.text))
         return values.take(pa.array(np.arange(len(rows)), mask=cells.starts == cells.ends))
+
+    def column(self, field: int) -> pa.LargeStringArray:
+        """Empty cells are empty text."""
+        offsets, text = _gathered(self.text, self.starts[:, field].copy(), self.ends[:, field].copy())
+        return pa.LargeStringArray.from_buffers(len(self), pa.py_buffer(offsets), pa.py_buffer(text))
 
     def blanked(self, field: int) -> Records:
         return Records(self.text, self.starts, np.where(np.arange(self.width) == field, self.starts, self.ends))
@@ -153,3 +156,15 @@ def _fingerprints(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.
             state = (state ^ np.uint64(256)) * multiplier
         result[row] = state ^ state >> np.uint64(32)
     return result
+
+
+@kernel
+def _gathered(text: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets = np.zeros(len(starts) + 1, np.int64)
+    for cell in range(len(starts)):
+        offsets[cell + 1] = offsets[cell] + ends[cell] - starts[cell]
+    gathered = np.empty(offsets[-1], np.uint8)
+    for cell in range(len(starts)):
+        for step in range(ends[cell] - starts[cell]):
+            gathered[offsets[cell] + step] = text[starts[cell] + step]
+    return offsets, gathered

@@ -20,6 +20,11 @@ def kernel(function: Callable[..., Any]) -> Any:
     return _compiled(function, nogil=True)
 
 
+def tight(function: Callable[..., Any]) -> Any:
+    """A kernel that makes no array, and so can do without counting references, which can take most of a loop's time."""
+    return _compiled(function, nogil=True, _nrt=False)
+
+
 def inlined(function: Callable[..., Any]) -> Any:
     return _compiled(function, inline="always")
 

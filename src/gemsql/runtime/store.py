@@ -15,7 +15,7 @@ from typing import Any
 
 from gemsql.errors import GemsqlError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 EXTRACTOR = "extractor"  # a manifest's "kind"; a matcher has none
 _NAME = re.compile(r"\w[\w.-]{0,99}")

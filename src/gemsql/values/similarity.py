@@ -3,12 +3,10 @@
 import numpy as np
 
 from gemsql.runtime.kernels import inlined, kernel
-from gemsql.values.characters import DOT, MINUS, SPACE, is_digit, is_letter
+from gemsql.values.characters import DOT, MINUS, SPACE, is_digit
 
 EDIT_BYTES = 64
 NUMBERS_PER_CELL = 3
-# In a shorter word, one letter is the difference between two things: sizes S and M, parts II and III.
-SHORTEST_MISSPELT_WORD = 4
 
 
 @inlined
@@ -38,25 +36,6 @@ def edit_similarity(
         masks[text_a[position]] = 0
         common += ~unmatched >> (position - start_a) & 1
     return 2 * common / (end_a - start_a + end_b - start_b)
-
-
-@inlined
-def differ_by_a_slip(text: np.ndarray, start_a: int, end_a: int, start_b: int, end_b: int) -> bool:
-    """Whether one letter of a word was added, dropped, changed or swapped with the next. The cells are not equal."""
-    head, tail, shorter = 0, 0, min(end_a - start_a, end_b - start_b)
-    while head < shorter and text[start_a + head] == text[start_b + head]:
-        head += 1
-    while head + tail < shorter and text[end_a - 1 - tail] == text[end_b - 1 - tail]:
-        tail += 1
-    a, b, size_a, size_b = start_a + head, start_b + head, end_a - start_a - head - tail, end_b - start_b - head - tail
-    if max(size_a, size_b) > 1 and not (size_a == size_b == 2 and text[a] == text[b + 1] and text[a + 1] == text[b]):
-        return False
-    first, last, start, end = (a, a, start_a, end_a) if size_a else (b, b, start_b, end_b)
-    while first > start and is_letter(text[first - 1]):
-        first -= 1
-    while last < end and is_letter(text[last]):
-        last += 1
-    return last - first >= SHORTEST_MISSPELT_WORD and last > (a if size_a else b)
 
 
 @kernel

@@ -27,6 +27,11 @@ TABLE_FUNCTIONS = {
     ),
     "gem_changes": TableFunction("entities", "changes", "_gem_after BIGINT, change VARCHAR, _gem_before BIGINT"),
     "gem_golden": TableFunction("entities", "golden", "_gem_n BIGINT, _gem_cluster BIGINT, _gem_gives BOOLEAN[]"),
+    "gem_profile": TableFunction(
+        "profile",
+        "profile",
+        "table_name VARCHAR, field VARCHAR, kind VARCHAR, linked_to VARCHAR[], weight DOUBLE, unused VARCHAR",
+    ),
     "thor_enrich": TableFunction("enrich", "cells", "_thor_number BIGINT, _thor_new MAP(VARCHAR, VARCHAR[])"),
     "thor_extract": TableFunction(
         "enrich",

@@ -35,6 +35,8 @@ OF_FIELD = ("present", "found")
 OF_LINK = ("present", "cosine", "covers", "shared", "equal", "edit", "closeness", "ratio")
 _PER_KIND, _PER_FIELD, _PER_LINK = len(OF_KIND), len(OF_FIELD), len(OF_LINK)
 _DISTANCE = KINDS * _PER_KIND
+# Of grams, words, codes and word pairs, in one similarity.
+COSINE_SHARES = np.array([8, 4, 2, 1]) / 15
 # Brings weights near 1.
 WEIGHT_UNIT = 8.0 * WEIGHT_STEPS
 TELLING_STEPS = 32
@@ -74,6 +76,9 @@ class Comparison(NamedTuple):
         return [places[name] for name in names]
 
 
+WHOLE = Comparison(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, LINK_WIDTH), np.int64))
+
+
 class _Side(NamedTuple):
     """One side's arrays, in a form that compiled code takes."""
 
@@ -108,6 +113,17 @@ def compare(comparison: Comparison, a: Encoded, b: Encoded, rows_a: np.ndarray, 
     given = *sides, comparison.links, comparison.telling, shift_for(len(comparison.telling))
     in_chunks(lambda s: _compare(*given, rows_a[s], rows_b[s], features[s]), len(rows_a), 4096)
     return features if comparison.names == everything.names else features[:, everything.columns(comparison.names)]
+
+
+def whole_records(encoded: Encoded, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The features of `WHOLE`, which read no field on its own."""
+    return compare(WHOLE, encoded, encoded, a, b)
+
+
+def record_cosines(features: np.ndarray) -> np.ndarray:
+    """One similarity from `whole_records`."""
+    columns = WHOLE.columns(f"{kind}.cosine" for kind in KIND_NAMES)
+    return linear(np.append(COSINE_SHARES, 0), features[:, columns]).astype(np.float32)
 
 
 def link_features(comparison: Comparison, encoded: Encoded, a: np.ndarray, b: np.ndarray) -> dict[str, np.ndarray]:

@@ -8,12 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
-from gemsql.matching.compare.features import compare
-from gemsql.matching.compare.field_links import unaligned
-from gemsql.matching.learning.unsupervised import record_cosines
+from gemsql.matching.compare.features import record_cosines, whole_records
+from gemsql.matching.compare.field_kinds import find_kinds
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.matching.search.pairs import pair_keys, split_keys
-from gemsql.records.bookkeeping import Role, role_of
+from gemsql.records.bookkeeping import Role, role_of, without_prefixes
 from gemsql.records.fields import ID, choose_layout
 from gemsql.records.leaves import Leaf, Path, Rows, folded
 from gemsql.records.records import normalized
@@ -22,6 +21,9 @@ PROBE_RECORDS, PROBE_PAIRS = 2000, 300
 # A suspect column is evidence when this share of the likeliest matches, over chance, agrees on it.
 MIN_AGREEMENT = 0.3
 MIN_SHARED_VALUES = 5
+# A column names its rows when it has this many values for each.
+NAMING_SHARE = 0.6
+CONTACT_KINDS = frozenset({"address", "e-mail", "phone"})
 
 
 def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: Iterable[str] | None) -> list[Rows]:
@@ -63,6 +65,8 @@ def _corpus_without(tables: Sequence[Rows], dropped: Sequence[set[Path]]) -> Cor
 
 
 def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Leaf]]) -> set[Path]:
+    if corpus.is_one_table and _may_be_events(corpus):
+        return {folded(leaf.path) for leaf in suspects[0]}
     pair = _likeliest_rows(corpus)
     cleared: set[Path] = set()
     for side, leaves in enumerate(suspects):
@@ -82,6 +86,19 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
     return cleared
 
 
+def _may_be_events(corpus: Corpus) -> bool:
+    """Whether a time or a serial number may be all that tells rows apart, which is then for the judge to say.
+
+    That is so where no other column names a row, unless the rows are just someone's contact details.
+    """
+    records = corpus.encoded.records
+    kinds = [kind.name for kind in find_kinds(records, corpus.draws).kinds]
+    if "number" not in kinds and not CONTACT_KINDS.isdisjoint(kinds):
+        return False
+    most = NAMING_SHARE * np.sum(corpus.record_of[0] >= 0)
+    return all(kind in ("number", "date") or len(records.column(n).unique()) < most for n, kind in enumerate(kinds))
+
+
 def _agree(values: pa.Array, theirs: pa.Array) -> bool:
     """Two records of one event often agree on its day and not on its time."""
     days = [pc.replace_substring_regex(column, r"^(\d{4}-\d\d-\d\d) .*", r"\1") for column in (values, theirs)]
@@ -92,7 +109,7 @@ def _agree(values: pa.Array, theirs: pa.Array) -> bool:
 def _pairs_alike_rows(corpus: Corpus, leaf: Leaf, other: Leaf, by_minute: bool) -> bool:
     """Whether the rows that alone share a value are more alike in the other columns than chance has it."""
     both = [leaf] if corpus.is_one_table else [leaf, other]
-    values = pa.concat_arrays([normalized(own.values) for own in both])
+    values = pa.concat_arrays([without_prefixes(normalized(own.values)) for own in both])
     if by_minute:
         values = pc.replace_substring_regex(values, r"^(\d{4}-\d\d-\d\d \d\d:\d\d).*", r"\1")
     codes = values.dictionary_encode(null_encoding="encode").indices
@@ -108,7 +125,7 @@ def _pairs_alike_rows(corpus: Corpus, leaf: Leaf, other: Leaf, by_minute: bool) 
 
 
 def _cosines(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return record_cosines(compare(unaligned(corpus), corpus.encoded, corpus.encoded, a, b))
+    return record_cosines(whole_records(corpus.encoded, a, b))
 
 
 def _mentions(values: pa.Array, texts: pa.Array) -> int:
@@ -134,4 +151,4 @@ def _likeliest_rows(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
 
 def _values_at(leaf: Leaf, rows: np.ndarray) -> pa.Array:
     places = np.minimum(np.searchsorted(leaf.rows, rows), len(leaf.rows) - 1)
-    return normalized(leaf.values.take(pa.array(places, mask=leaf.rows[places] != rows)))
+    return without_prefixes(normalized(leaf.values.take(pa.array(places, mask=leaf.rows[places] != rows))))

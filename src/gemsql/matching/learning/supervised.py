@@ -1,16 +1,17 @@
-"""Corrects the unsupervised model with labelled pairs."""
+"""Corrects the judge with labelled pairs."""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from gemsql.matching.compare.features import compare, score_pairs
+from gemsql.matching.compare.features import compare
 from gemsql.matching.compare.field_links import align
 from gemsql.matching.compare.missing_words import learn_telling
-from gemsql.matching.learning.unsupervised import learn
+from gemsql.matching.learning.imitation import imitate
 from gemsql.matching.scoring.rivals import best_rivals
-from gemsql.matching.scoring.table_model import RIVAL_UNIT, TableModel, among_rivals, rival_features, with_trees
+from gemsql.matching.scoring.screen import UNHEARD, judge_candidates
+from gemsql.matching.scoring.table_model import RIVAL_UNIT, TREE_SHARE, TableModel, rival_features, with_trees
 from gemsql.matching.search.corpus import SURVEYED_RECORDS, Corpus
 from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.ml.forest import export_trees, fit_trees, tree_logits
@@ -64,26 +65,29 @@ class Fit:
 class Workbench:
     """A sample of a corpus's candidates with their features, on which a model is fitted in a moment."""
 
-    def __init__(self, corpus: Corpus, labels: Labels) -> None:
-        self.corpus = corpus
-        self._learned = learned = learn(corpus)
+    def __init__(self, corpus: Corpus, labels: Labels, judged: np.ndarray | None = None) -> None:
+        """`judged` has the judge's log-odds of the candidates, if they are known already."""
+        self.corpus, judged = corpus, judge_candidates(corpus) if judged is None else judged
         self.focus, sample = corpus.neighbourhoods(SURVEYED_RECORDS, np.concatenate([labels.a, labels.b]))
         candidates = pair_keys(*corpus.candidates)[sample]
         self.keys = sorted_unique(np.concatenate([candidates, pair_keys(labels.a, labels.b)]))
         self.a, self.b = split_keys(self.keys)
+        self._unlabelled = np.full(len(self.keys), UNHEARD)
+        self._unlabelled[np.searchsorted(self.keys, candidates)] = judged[sample]
+        self._is_candidate = np.isin(self.keys, candidates)
+        comparison, coefficients = imitate(corpus, *split_keys(candidates), judged[sample])
 
         # Labelled matches may link fields that the tables alone did not.
-        links, known = learned.comparison.links, labels.take(labels.is_match)
+        links, known = comparison.links, labels.take(labels.is_match)
         added = [
             link for link in align(corpus, known.a, known.b).links if link[:2].tolist() not in links[:, :2].tolist()
         ]
-        (self._alone,) = score_pairs(corpus.encoded, learned.comparison, self.a, self.b, learned.coefficients[None])
-        self._unlabelled = among_rivals(self.a, self.b, self._alone, learned.sharing)
         telling = learn_telling(corpus.encoded, self.a, self.b, sigmoid(self._unlabelled))
-        self.comparison = learned.comparison._replace(links=np.vstack([links, *added]), telling=telling)
-        unused = np.zeros(self.comparison.width - learned.comparison.width)
-        self._prior = np.concatenate([learned.coefficients[:-1], unused, learned.coefficients[-1:]])
+        self.comparison = comparison._replace(links=np.vstack([links, *added]), telling=telling)
+        unused = np.zeros(self.comparison.width - comparison.width)
+        self._prior = np.concatenate([coefficients[:-1], unused, coefficients[-1:]])
         self.features = compare(self.comparison, corpus.encoded, corpus.encoded, self.a, self.b)
+        self._alone = linear(self._prior, self.features)
 
         # A few labels seldom hold a record's best candidate that is still no match, so the tables' own verdicts help.
         leaders = np.flatnonzero(self._alone > np.maximum(*best_rivals(self.a, self.b, self._alone)))
@@ -99,9 +103,8 @@ class Workbench:
 
     def fit(self, labels: Labels, seed: int = 0, trees: bool = True) -> Fit:
         """`labels` must be among the workbench's pairs."""
-        sharing = self._learned.sharing
         if not len(labels):
-            return Fit(TableModel(self.comparison, self._prior, sharing), None, self._unlabelled)
+            return Fit(TableModel(self.comparison, self._prior), None, self._unlabelled)
         places, targets, weights = self.places(labels), labels.is_match.astype(float), np.ones(len(labels))
         anchors = np.setdiff1d(self._anchors, places)
         places, targets = np.append(places, anchors), np.append(targets, sigmoid(self._unlabelled[anchors]))
@@ -112,7 +115,7 @@ class Workbench:
             self.features[places], targets, weights, TEMPER * self._prior, _stiffness(self._prior), lost
         )
         pair /= TEMPER
-        rivals = rival_features(self.a, self.b, linear(pair, self.features), sharing)
+        rivals = rival_features(self.a, self.b, linear(pair, self.features), self._unlabelled)
 
         def both(chosen: np.ndarray) -> np.ndarray:
             return np.hstack([self.features[chosen], rivals[chosen]])
@@ -127,8 +130,8 @@ class Workbench:
             forest = fit_trees(
                 both(places[: len(labels)]), targets[: len(labels)], weights[: len(labels)], TREES, leaf=2, seed=seed
             )
-            logits = with_trees(logits, lambda chosen: tree_logits(forest.predict(both(chosen))))
-        return Fit(TableModel(self.comparison, pair, sharing, rival), forest, logits)
+            logits = with_trees(logits, lambda chosen: tree_logits(forest.predict(both(chosen))), TREE_SHARE)
+        return Fit(TableModel(self.comparison, pair, rival), forest, logits)
 
 
 def _stiffness(prior: np.ndarray) -> np.ndarray:

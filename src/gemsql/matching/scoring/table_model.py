@@ -5,14 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemsql.matching.compare.features import Comparison, compare, link_features, score_pairs
+from gemsql.matching.compare.features import Comparison, compare, score_pairs
 from gemsql.matching.scoring.rivals import best_rivals, room, sharing_of
-from gemsql.matching.search.corpus import Corpus
 from gemsql.matching.search.encoded import Encoded
 from gemsql.ml.forest import Forest
 from gemsql.ml.logistic import linear
 from gemsql.runtime.kernels import in_chunks
-from gemsql.values.similarity import EDIT_BYTES
 
 RIVAL_FEATURES = 10
 # Rival features are in fifths of a logit, which brings them near the others' range.
@@ -20,31 +18,32 @@ RIVAL_UNIT = 5
 # The trees are asked only about pairs that the linear model puts within this of even.
 TREE_BAND = 7.0
 TREE_SHARE = 0.75
-# A record whose every field is spelled this much like a matched record's is a copy of it, not a rival.
-COPY_SPELLING = 0.85
 
 
 @dataclass(frozen=True)
 class TableModel:
-    """`pair` scores a pair alone. Labels add `rival` and `forest`, which read its features and its rivals'."""
+    """`pair` scores a pair alone. Labels add `rival` and `forest`, which read its features and its rivals'.
+
+    It corrects the judge. A model of format 1 has `sharing` instead, and corrects `pair` among its rivals.
+    """
 
     comparison: Comparison
     pair: np.ndarray
-    sharing: tuple[float, float]
     rival: np.ndarray | None = None
     forest: Forest | None = None
+    tree_share: float = TREE_SHARE
+    sharing: tuple[float, float] | None = None
 
-    def logits(self, encoded: Encoded, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log-odds of each pair alone, and among its rivals."""
+    def logits(self, encoded: Encoded, a: np.ndarray, b: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
+        """Corrects the log-odds that the pairs have without labels."""
         if self.rival is None:
-            (alone,) = score_pairs(encoded, self.comparison, a, b, self.pair[None])
-            return alone, among_rivals(a, b, alone, self.sharing)
+            return unlabelled
         own_part = np.append(self.rival[: self.comparison.width], 0)
         alone, own = score_pairs(encoded, self.comparison, a, b, np.stack([self.pair, own_part]))
-        rivals = rival_features(a, b, alone, self.sharing)
+        rivals = rival_features(a, b, alone, unlabelled)
         logits = own + linear(self.rival[self.comparison.width :], rivals)
         if (forest := self.forest) is None:
-            return alone, logits
+            return logits
 
         def tree_logits(places: np.ndarray) -> np.ndarray:
             def chunk(part: slice) -> np.ndarray:
@@ -53,27 +52,22 @@ class TableModel:
 
             return np.concatenate(in_chunks(chunk, len(places), 4096))
 
-        return alone, with_trees(logits, tree_logits)
+        return with_trees(logits, tree_logits, self.tree_share)
 
 
-def among_rivals(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tuple[float, float]) -> np.ndarray:
-    return logits if sharing == (1, 1) else np.asarray(logits + sum(room(a, b, logits, sharing)))
-
-
-def with_trees(logits: np.ndarray, tree_logits: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+def with_trees(logits: np.ndarray, tree_logits: Callable[[np.ndarray], np.ndarray], share: float) -> np.ndarray:
     unsure = np.flatnonzero(np.abs(logits) < TREE_BAND)
     blended = logits.astype(np.float64)
     if len(unsure):
-        blended[unsure] += TREE_SHARE * (tree_logits(unsure) - blended[unsure])
+        blended[unsure] += share * (tree_logits(unsure) - blended[unsure])
     return blended
 
 
-def rival_features(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tuple[float, float]) -> np.ndarray:
-    """The first is the answer without labels."""
+def rival_features(a: np.ndarray, b: np.ndarray, logits: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
     lost_a, lost_b = room(a, b, logits, sharing_of((True, True)))
     lead_a, lead_b = (logits - rival for rival in best_rivals(a, b, logits))
     columns = [
-        (among_rivals(a, b, logits, sharing), 10, 1),
+        (unlabelled, 10, 1),
         (logits, 20, 1),
         (logits + lost_a + lost_b, 4, 1),
         (lost_a, 10, 1),
@@ -86,32 +80,3 @@ def rival_features(a: np.ndarray, b: np.ndarray, logits: np.ndarray, sharing: tu
     ]
     scaled = [np.clip(values, -limit, limit) * scale / RIVAL_UNIT for values, limit, scale in columns]
     return np.stack(scaled, axis=1, dtype=np.float32)
-
-
-def with_copies(corpus: Corpus, alone: np.ndarray, logits: np.ndarray) -> np.ndarray:
-    """An unmatched near copy of a matched record shares its partner, if that pair would match on its own."""
-    a, b = corpus.candidates
-    winners = np.flatnonzero(logits > 0)
-    winners = winners[np.argsort(logits[winners], kind="stable")]
-    won = np.full(len(corpus), -1)
-    won[a[winners]], won[b[winners]] = winners, winners
-    logits = logits.copy()
-    for own, other in ((a, b), (b, a)):
-        second = np.flatnonzero((won[own] >= 0) & (won[other] < 0) & (alone > 0))
-        first = won[own[second]]
-        is_copy = _are_copies(corpus, other[second], other[first])
-        logits[second[is_copy]] = np.minimum(alone[second], logits[first])[is_copy]
-    return logits
-
-
-def _are_copies(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    fields = np.arange(len(corpus.layout.fields))
-    itself = Comparison(fields[:0], fields[:0], np.column_stack([fields, fields, 0 * fields, 0 * fields]))
-    of = link_features(itself, corpus.encoded, a, b)
-    present, edit, cosine = of["present"], of["edit"], of["cosine"]
-    # The edit similarity reads only the start of a long value, so the cosine answers for the rest.
-    records = corpus.encoded.records
-    is_long = records.ends[a] - records.starts[a] > EDIT_BYTES
-    alike = (np.where(is_long, np.minimum(edit, cosine), edit) > COPY_SPELLING) | (present == 0)
-    filled = (records.ends[a] > records.starts[a]) | (records.ends[b] > records.starts[b])
-    return np.asarray(alike.all(axis=1) & (present.sum(axis=1) >= 0.75 * filled.sum(axis=1)))

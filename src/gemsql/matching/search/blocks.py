@@ -24,5 +24,6 @@ def within_blocks(corpus: Corpus, blocks: Sequence[np.ndarray]) -> Corpus:
         encoded=encoded,
         record_of=tuple(np.split(unit_of, [len(blocks[0])])),
         left_count=int(np.searchsorted(records, corpus.left_count)),
+        ranks=corpus.ranks[records],
         blocks=units & 0xFFFFFFFF,
     )

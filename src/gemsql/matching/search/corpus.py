@@ -24,6 +24,7 @@ class Corpus:
     encoded: Encoded
     record_of: tuple[np.ndarray, ...]
     left_count: int
+    ranks: np.ndarray
     is_deep: bool = False
     # A number that each record shares with all its candidates, and the fewest that it is searched for.
     blocks: np.ndarray | None = None
@@ -62,7 +63,12 @@ class Corpus:
 
     def _sample(self, size: int) -> np.ndarray:
         """A smaller sample is part of a larger one."""
-        return np.asarray(np.random.default_rng(0).random(len(self)) < size / max(len(self), 1))
+        return np.asarray(self.draws < size / max(len(self), 1))
+
+    @cached_property
+    def draws(self) -> np.ndarray:
+        """A number from 0 to 1 that each record draws by its content, so that a new row leaves samples as they are."""
+        return np.asarray((self.ranks & np.uint64(2**32 - 1)) / 2**32)
 
     def neighbourhoods(self, size: int, including: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """A mask of about `size` records, and the places of the candidates that it takes to know their rivals."""
@@ -78,13 +84,14 @@ class Corpus:
 
 def build_corpus(layout: FieldLayout, tables: Sequence[Rows]) -> Corpus:
     sides = on_each(lambda side: distinct_records(layout.records(side, tables[side])), range(len(tables)))
-    parts, left_count = [records for records, _ in sides], len(sides[0][0])
-    record_of = tuple(np.where(numbers < 0, -1, numbers + side * left_count) for side, (_, numbers) in enumerate(sides))
-    return Corpus(layout, encode(Records.concatenate(parts)), record_of, left_count)
+    parts, places, ranks = zip(*sides, strict=True)
+    left_count = len(parts[0])
+    record_of = tuple(np.where(numbers < 0, -1, numbers + side * left_count) for side, numbers in enumerate(places))
+    return Corpus(layout, encode(Records.concatenate(parts)), record_of, left_count, np.concatenate(ranks))
 
 
-def distinct_records(records: Records) -> tuple[Records, np.ndarray]:
-    """The distinct records by `ranks`, and each row's place among them: -1 for a row with no content."""
+def distinct_records(records: Records) -> tuple[Records, np.ndarray, np.ndarray]:
+    """The distinct records by `ranks`, each row's place among them (-1 for a row with no content), and the ranks."""
     ranks = records.ranks()
     filled = np.flatnonzero(records.sizes())
     order = filled[np.argsort(ranks[filled])]
@@ -92,4 +99,4 @@ def distinct_records(records: Records) -> tuple[Records, np.ndarray]:
     is_first[1:] = ranks[order[1:]] != ranks[order[:-1]]
     numbers = np.full(len(records), -1)
     numbers[order] = np.cumsum(is_first) - 1
-    return records.take(order[is_first]), numbers
+    return records.take(order[is_first]), numbers, ranks[order[is_first]]

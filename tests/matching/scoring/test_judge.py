@@ -1,0 +1,81 @@
+"""The judge on kinds of table that are easy to get wrong, and how steady it is."""
+
+import json
+from collections import Counter
+from importlib import resources
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from worlds import People, generate
+from worlds.cases import CASES, RESIDENTS, generate_case
+
+import gemsql
+from gemsql.matching.scoring import screen
+from gemsql.matching.scoring.hearing import FEATURES
+from gemsql.matching.scoring.judge import shipped_networks
+
+
+def open_task(task):
+    con = gemsql.connect()
+    for side, table in enumerate(task.tables):
+        renamed = table.rename_columns([f"c{side}_{n}" for n in range(table.num_columns)])
+        con.register(f"t{side}", renamed.append_column("id", pa.array(range(len(table)))))
+    return con
+
+
+def found_pairs(task):
+    con = open_task(task)
+    if len(task.tables) == 2:
+        return set(con.execute("SELECT l.id, r.id FROM gem_join('t0', 't1')").fetchall())
+    con.execute("CREATE TABLE d AS FROM gem_dedupe('t0')")
+    return set(con.execute("SELECT a.id, b.id FROM d a JOIN d b USING (cluster_id) WHERE a.id < b.id").fetchall())
+
+
+def counts(task):
+    """Right pairs, wrong ones, and true ones."""
+    left, right, found = task.things[0], task.things[-1], found_pairs(task)
+    in_right = Counter(right)
+    true = sum(in_right[thing] for thing in left)
+    hits = sum(left[a] == right[b] for a, b in found)
+    return hits, len(found) - hits, true if len(task.tables) == 2 else (true - len(left)) // 2
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("name", CASES)
+def test_a_hard_kind_of_table_in_another_locale(name, seed):
+    case, (right, wrong, true) = CASES[name], counts(generate_case(name, seed))
+    assert wrong <= case.wrong or right >= case.precision * (right + wrong)
+    assert right >= case.recall * true
+
+
+def test_the_weights_read_todays_features_and_are_small():
+    for network in shipped_networks():
+        assert json.loads(network.session.get_modelmeta().custom_metadata_map["features"]) == json.loads(
+            json.dumps(FEATURES)
+        )
+    assert (
+        sum(len(file.read_bytes()) for file in (resources.files("gemsql.matching.scoring") / "weights").iterdir()) < 3e6
+    )
+
+
+def test_one_more_row_leaves_the_others_as_they_were():
+    con = open_task(generate(7, family=People, is_one_table=True, rows=3000, duplicates="most", systems=3, noise=0.6))
+    query = "WITH t AS (FROM t0 WHERE id < ?) SELECT cluster_id FROM gem_dedupe('t') WHERE id < 2990 ORDER BY id"
+    before, after = (np.array(con.execute(query, [rows]).fetchall()) for rows in (2990, 2991))
+    assert np.sum(before != after) <= 3
+
+
+@pytest.mark.parametrize(
+    "shape", [{"is_one_table": True, "duplicates": "rare"}, {"is_one_table": False, "overlap": 0.8}]
+)
+def test_sparing_the_easy_pairs_changes_next_to_nothing(monkeypatch, shape):
+    task = generate(
+        3, is_quiet=True, rows=4000, noise=1, typos=0.1, households=0.4, twins=0.2, ratio=1, **RESIDENTS, **shape
+    )
+    in_full, heard, hear = found_pairs(task), [], screen.hear
+    monkeypatch.setattr(screen, "HEARD_IN_FULL", 1000)
+    monkeypatch.setattr(screen, "SAMPLE_PAIRS", 2000)
+    monkeypatch.setattr(screen, "hear", lambda *given: heard.append(given) or hear(*given))
+    assert len(found_pairs(task) ^ in_full) <= 1 + 0.005 * len(in_full)
+    assert np.isnan(heard[-1][1]).mean() < 0.5

@@ -1,0 +1,81 @@
+"""Fits the judge on generated worlds and the public tasks, and measures it with each task left out.
+
+    python tools/fit_judge.py --data DIR --cache DIR
+
+The first round is fitted on worlds alone. The second is fitted once without each fold of the public tasks, to measure,
+and once on all of them, to ship. A step whose file is in the cache is skipped, so empty it after changing a feature.
+"""
+
+import argparse
+import pickle
+from collections.abc import Callable
+from pathlib import Path
+
+import torch
+from judge import measure, public
+from judge.lessons import Lesson, Trial
+from judge.network import fit_network
+from worlds.curriculum import fitting_world
+
+from gemsql.matching.scoring import judge
+from gemsql.matching.scoring.judge import Network
+from gemsql.runtime.kernels import on_each
+
+WORLDS = 1600
+FIRST_PAIRS, SECOND_PAIRS, PUBLIC_PAIRS = 300, 400, 800
+FIRST_WIDTH, FIRST_EPOCHS = 48, 6
+SECOND_WIDTH, SECOND_EPOCHS = 64, 7
+
+
+def prepare(data: Path, worlds: int, cache: Path) -> None:
+    """The first round's network, and what the second learns from."""
+    trials = [trial for trial in on_each(lambda seed: Trial(fitting_world(seed)), range(worlds)) if trial.hearing]
+    first = fit_network(on_each(lambda trial: trial.lesson(FIRST_PAIRS), trials), FIRST_WIDTH, FIRST_EPOCHS)
+    (cache / "first.onnx").write_bytes(first.onnx)
+
+    def second_lesson(trial: Trial, pairs: int) -> Lesson | None:
+        trial.advance(first)
+        return trial.lesson(pairs)
+
+    lessons = on_each(lambda _: second_lesson(trials.pop(), SECOND_PAIRS), range(len(trials)))
+    names = [name for name in public.task_names(data) if public.fold_of(name) is not None]
+    tasks = [task for name in names for task in public.variants(public.load(data, name))]
+    lessons += on_each(lambda task: second_lesson(Trial(task), PUBLIC_PAIRS), tasks)
+    (cache / "lessons.pickle").write_bytes(pickle.dumps(sorted(filter(None, lessons), key=lambda own: own.name)))
+
+
+def fit_second(cache: Path, left_out: int | None) -> None:
+    if not (file := cache / f"second-{left_out}.onnx").exists():
+        lessons = pickle.loads((cache / "lessons.pickle").read_bytes())
+        kept = [lesson for lesson in lessons if left_out is None or public.fold_of(lesson.name) != left_out]
+        file.write_bytes(fit_network(kept, SECOND_WIDTH, SECOND_EPOCHS).onnx)
+
+
+def left_out_networks(cache: Path) -> Callable[[str], tuple[Network, ...]]:
+    def networks(task: str) -> tuple[Network, ...]:
+        return tuple(
+            Network((cache / f"{name}.onnx").read_bytes()) for name in ("first", f"second-{public.fold_of(task)}")
+        )
+
+    return networks
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="the folder that holds matching/")
+    parser.add_argument("--cache", type=Path, required=True, help="a folder for the steps' results")
+    parser.add_argument("--worlds", type=int, default=WORLDS)
+    args = parser.parse_args()
+    args.cache.mkdir(exist_ok=True)
+    torch.set_num_threads(1)
+    if not (args.cache / "lessons.pickle").exists():
+        prepare(args.data, args.worlds, args.cache)
+    on_each(lambda fold: fit_second(args.cache, fold), [*range(len(public.FOLDS)), None])
+    networks_for = left_out_networks(args.cache)
+    for number, network in enumerate(networks_for(""), 1):
+        (Path(judge.__file__).with_name("weights") / f"round-{number}.onnx").write_bytes(network.onnx)
+    measure.report(args.data, networks_for)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Fitting the judge. `python tools/fit_judge.py` runs it."""

@@ -1,0 +1,40 @@
+"""The worlds that the judge is fitted on: any at all, and more of the kinds that are hard or would be rare."""
+
+import random
+
+from worlds import Task, generate
+from worlds.cases import CASES, PLAIN
+from worlds.firms import Firms, Institutions
+from worlds.labels import Labels
+from worlds.people import People
+from worlds.products import Offers
+from worlds.works import Films, Works
+
+_CROWDED = {"is_one_table": True, "duplicates": "large"}
+RARE = [
+    _CROWDED | {"family": People, "are_public": True, "noise": 1, "systems": 1, "largest": 20, "name_form": "both"},
+    _CROWDED | {"family": People, "noise": 1, "largest": 12},
+    _CROWDED | {"family": Offers},
+    _CROWDED | {"family": Institutions, "largest": 40},
+    _CROWDED | {"family": Firms, "chains": 0, "largest": 30},
+    _CROWDED | {"family": Works, "noise": 2, "systems": 5, "own_columns": 0},
+    {"family": Films, "is_one_table": False},
+    {"family": Labels, "is_one_table": False, "overlap": 1},
+]
+# Of a case's choices, these are drawn anew half of the time.
+_LOOSE = ("rows", "overlap", "ratio", "duplicates", "again", "systems", "clutter", "number_typos", "name_form")
+
+
+def fitting_world(seed: int) -> Task:
+    rng = random.Random(-seed)
+    if seed % 5 < 2:
+        return generate(seed)
+    if seed % 5 == 2:
+        return generate(seed, **rng.choice(RARE))
+    fixed = PLAIN | {"typos": 0.15, "gaps": 0.05} | rng.choice(list(CASES.values())).fixed
+    fixed = {
+        name: value * rng.uniform(0.1, 1.4) if isinstance(value, float) and name != "overlap" else value
+        for name, value in fixed.items()
+        if name != "locale" and not (name in _LOOSE and rng.random() < 0.5)
+    }
+    return generate(seed, is_quiet=rng.random() < 0.6, **fixed)
