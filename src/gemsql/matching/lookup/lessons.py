@@ -3,11 +3,13 @@
 import random
 import string
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from gemsql.matching.compare.field_kinds import find_kinds
 from gemsql.records.leaves import Leaf
 from gemsql.records.records import Records, build_records
 
@@ -16,6 +18,9 @@ type Cells = list[str]
 type Maker = Callable[[Cells, Cells, random.Random], Cells]
 
 TYPO_RATE, GAP_RATE, STRANGERS_VALUE_RATE = 0.15, 0.2, 0.02
+
+# The kinds of field that name someone, and those that a relative or a sister firm does not share.
+NAMING_KINDS, OWN_KINDS = ("person name", "organization"), ("e-mail", "identifier", "date")
 
 
 class Lessons(NamedTuple):
@@ -32,20 +37,19 @@ class Lessons(NamedTuple):
 
 
 def make_lessons(records: Records, rows: np.ndarray) -> Lessons:
-    """`records` are those of `rows`, and have an empty last field."""
+    """`records` are those of `rows`. None is blank, and all have an empty last field."""
     rng, cells = random.Random(0), [records.cells(row)[:-1] for row in range(len(records))]
+    relative = partial(_relative, [kind.name for kind in find_kinds(records, np.arange(len(records))).kinds])
+    # Each kind of lookup, and the share of the rows that give one.
+    shares: dict[Maker, float] = {_same: 1.0, _retyped: 0.25, _part: 0.3, _text: 0.3, _nobody: 0.08, relative: 0.15}
     made = [
-        (row, maker, maker(own, rng.choice(cells), rng))
+        (row, maker is _same, maker in (_nobody, relative), lookup)
         for row, own in zip(rows.tolist(), cells, strict=True)
-        for maker, share in _MAKERS
-        if any(own) and rng.random() < share
+        for maker, share in shares.items()
+        if rng.random() < share and any(lookup := maker(own, rng.choice(cells), rng))
     ]
-    origins, makers, lookups = zip(*made, strict=True)
-    return Lessons(
-        _as_records(lookups),
-        np.array(origins),
-        *(np.array([maker is kind for maker in makers]) for kind in (_same, _nobody)),
-    )
+    origins, is_arrival, is_nobody, lookups = zip(*made, strict=True)
+    return Lessons(_as_records(lookups), np.array(origins), np.array(is_arrival), np.array(is_nobody))
 
 
 def _same(own: Cells, _: Cells, __: random.Random) -> Cells:
@@ -88,6 +92,24 @@ def _nobody(own: Cells, stranger: Cells, rng: random.Random) -> Cells:
     return list(map(scrambled, rng.choice([_same, _part, _text])(own, stranger, rng)))
 
 
+def _relative(kinds: list[str], own: Cells, stranger: Cells, rng: random.Random) -> Cells:
+    """The same address and telephone, and one other word in the name. A table may hold no such pair to learn from."""
+    named = [field for field, cell in enumerate(own) if kinds[field] in NAMING_KINDS and cell and stranger[field]]
+    if not named:
+        return []
+    words, others = own[named[0]].split(), stranger[named[0]].split()
+    # The last word is the family's or the legal form, and a short one is a title or an initial.
+    place = rng.randrange(max(min(len(words), len(others)) - 1, 1))
+    if min(len(words[place]), len(others[place])) < 4 or any(word[0] == others[place][0] for word in words):
+        return []
+    cells = [
+        "" if rng.random() < GAP_RATE else other if kind in OWN_KINDS else cell
+        for cell, other, kind in zip(own, stranger, kinds, strict=False)
+    ]
+    cells[named[0]] = " ".join([*words[:place], others[place], *words[place + 1 :]])
+    return [*cells, ""]
+
+
 def _mistyped(cell: str, rng: random.Random, rate: float) -> str:
     if len(cell) < 4 or rng.random() > rate:
         return cell
@@ -115,7 +137,3 @@ def _as_records(lookups: Sequence[Cells]) -> Records:
     rows, columns = np.arange(len(lookups)), list(zip(*lookups, strict=True))
     leaves = [Leaf((str(n),), rows, pa.array(cells, pa.large_string())) for n, cells in enumerate(columns)]
     return build_records(leaves, len(rows), {leaf.path: n for n, leaf in enumerate(leaves)}, len(leaves))
-
-
-# Each kind of lookup, and the share of the rows that give one.
-_MAKERS: list[tuple[Maker, float]] = [(_same, 1.0), (_retyped, 0.25), (_part, 0.3), (_text, 0.3), (_nobody, 0.08)]
