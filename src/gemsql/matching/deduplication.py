@@ -9,12 +9,13 @@ from gemsql.matching.entities.clustering import DEDUPE_THRESHOLD
 from gemsql.matching.entities.placeholders import without_placeholders
 from gemsql.matching.entities.resolution import Links, Resolution, resolve
 from gemsql.matching.entities.rules import Rules
+from gemsql.matching.learning.imitation import imitate
 from gemsql.matching.learning.rule_labels import labels_from
 from gemsql.matching.learning.stacked import find_stacked, unstacked
-from gemsql.matching.learning.supervised import Labels, Workbench
 from gemsql.matching.model import Model
 from gemsql.matching.pair_scores import corpus_for, score_candidates
 from gemsql.matching.scoring.explain import explain_linear
+from gemsql.matching.scoring.table_model import TableModel
 from gemsql.matching.search.corpus import Corpus
 from gemsql.ml.logistic import sigmoid
 from gemsql.records.leaves import Rows
@@ -24,16 +25,16 @@ from gemsql.records.leaves import Rows
 class Deduplication:
     corpus: Corpus
     model: Model | None
-    labels: Labels
+    logits: np.ndarray
     resolution: Resolution
 
     def fields(self, left_rows: np.ndarray, right_rows: np.ndarray) -> pa.Array:
-        """What each field adds to each pair's log-odds, by the model's linear part."""
+        """What each field adds to each pair's log-odds, by the model's linear part or one that imitates the scores."""
         corpus, model = self.corpus, self.model
         if model is not None and model.table is not None:
             linear, frequencies = model.table, model.cascade.frequencies
         else:
-            linear = Workbench(corpus, self.labels).fit(self.labels, trees=False).linear_model
+            linear = TableModel(*imitate(corpus, *corpus.candidates, self.logits))
             frequencies = corpus.encoded.frequencies
         a, b = corpus.record_of[0][left_rows], corpus.record_of[0][right_rows]
         return explain_linear(linear, frequencies, corpus.layout.names, corpus.encoded.records, a, b)
@@ -52,9 +53,9 @@ def deduplicate(
         rows = unstacked(rows, find_stacked(rows, tie_breaks))
     corpus = corpus_for([rows], model)
     rules = without_placeholders(rules or Rules(), corpus)
-    labels = labels_from(rules, corpus)
-    pairs = Links(*corpus.candidates, sigmoid(score_candidates(corpus, model, labels)))
+    logits = score_candidates(corpus, model, labels_from(rules, corpus))
+    pairs = Links(*corpus.candidates, sigmoid(logits))
     record_of = corpus.record_of[0]
     record_of = np.where(np.append(corpus.encoded.vague, True)[record_of], -1, record_of)
     resolution = resolve(record_of, tie_breaks, pairs, threshold or DEDUPE_THRESHOLD, rules)
-    return Deduplication(corpus, model, labels, resolution)
+    return Deduplication(corpus, model, logits, resolution)

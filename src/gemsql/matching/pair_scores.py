@@ -13,6 +13,8 @@ from gemsql.matching.scoring.screen import judge_candidates
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.records.leaves import Rows
 
+TEACHABLE = -7.0
+
 
 def corpus_for(tables: Sequence[Rows], model: Model | None) -> Corpus:
     if model is None:
@@ -38,12 +40,19 @@ def score_candidates(
         return np.empty(0)
     if model is None or model.table is None:
         judged = judge_candidates(corpus, exclusive)
-        if not labels:
-            return judged
-        return (
-            Workbench(corpus, labels, judged).fit(labels, trees=False).linear_model.logits(corpus.encoded, a, b, judged)
-        )
+        return _taught(corpus, labels, judged) if labels else judged
     encoded = corpus.encoded.reweighed(model.cascade.frequencies)
     if model.table.sharing:
         return format_1_logits(corpus, encoded, model.table, exclusive)
     return model.table.logits(encoded, a, b, judge_candidates(corpus, exclusive))
+
+
+def _taught(corpus: Corpus, labels: Labels, judged: np.ndarray) -> np.ndarray:
+    """Labels correct only the pairs that have a chance, which in a large table are a small part."""
+    places = np.flatnonzero(judged > TEACHABLE)
+    if not len(places):
+        return judged
+    narrowed, logits = corpus.among(places), judged.copy()
+    table = Workbench(narrowed, labels, judged[places]).fit(labels, trees=False).linear_model
+    logits[places] = table.logits(corpus.encoded, *narrowed.candidates, judged[places])
+    return logits

@@ -41,6 +41,12 @@ class Corpus:
         """With more candidates for each record, for a model that has labels."""
         return replace(self, is_deep=True)
 
+    def among(self, places: np.ndarray) -> Corpus:
+        """With only some of its candidates."""
+        narrowed = replace(self)
+        vars(narrowed)["candidates"] = tuple(ends[places] for ends in self.candidates)
+        return narrowed
+
     def side_range(self, side: int) -> tuple[int, int]:
         return (0, self.left_count) if side == 0 or self.is_one_table else (self.left_count, len(self))
 
