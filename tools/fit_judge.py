@@ -21,23 +21,27 @@ from gemsql.matching.scoring import judge
 from gemsql.matching.scoring.judge import Network
 from gemsql.runtime.kernels import on_each
 
-WORLDS = 1600
-FIRST_PAIRS, SECOND_PAIRS, PUBLIC_PAIRS = 300, 400, 800
+# The first round's worlds are held in memory until it is fitted, at some 5 MB each.
+WORLDS, FIRST_WORLDS = 2400, 900
+FIRST_PAIRS, SECOND_PAIRS, PUBLIC_PAIRS = 450, 400, 800
 FIRST_WIDTH, FIRST_EPOCHS = 48, 6
 SECOND_WIDTH, SECOND_EPOCHS = 64, 7
 
 
 def prepare(data: Path, worlds: int, cache: Path) -> None:
     """The first round's network, and what the second learns from."""
-    trials = [trial for trial in on_each(lambda seed: Trial(fitting_world(seed)), range(worlds)) if trial.hearing]
-    first = fit_network(on_each(lambda trial: trial.lesson(FIRST_PAIRS), trials), FIRST_WIDTH, FIRST_EPOCHS)
+    trials = dict(enumerate(on_each(lambda seed: Trial(fitting_world(seed)), range(min(worlds, FIRST_WORLDS)))))
+    lessons = on_each(lambda seed: trials[seed].lesson(FIRST_PAIRS), range(len(trials)))
+    first = fit_network(list(filter(None, lessons)), FIRST_WIDTH, FIRST_EPOCHS)
     (cache / "first.onnx").write_bytes(first.onnx)
 
     def second_lesson(trial: Trial, pairs: int) -> Lesson | None:
         trial.advance(first)
         return trial.lesson(pairs)
 
-    lessons = on_each(lambda _: second_lesson(trials.pop(), SECOND_PAIRS), range(len(trials)))
+    lessons = on_each(
+        lambda seed: second_lesson(trials.pop(seed, None) or Trial(fitting_world(seed)), SECOND_PAIRS), range(worlds)
+    )
     names = [name for name in public.task_names(data) if public.fold_of(name) is not None]
     tasks = [task for name in names for task in public.variants(public.load(data, name))]
     lessons += on_each(lambda task: second_lesson(Trial(task), PUBLIC_PAIRS), tasks)

@@ -51,7 +51,10 @@ CASES = {
     "invoice numbers": Case(
         {"family": Ledgers, "has_reference": True, "pricing": "fees", "step": 1, "bare_numbers": True}
     ),
-    "payments": Case({"family": Ledgers, "has_reference": True, "has_day": True} | ONE_TABLE, precision=0.96),
+    "payments": Case(
+        {"family": Ledgers, "has_reference": True, "has_day": True, "has_method": True, "a_day": 12} | ONE_TABLE,
+        precision=0.96,
+    ),
     "events": Case({"family": Ledgers, "has_time": True, "pricing": "own", "duplicates": "none"} | ONE_TABLE, wrong=2),
 }
 

@@ -22,11 +22,14 @@ RARE = [
     {"family": Labels, "is_one_table": False, "overlap": 1},
 ]
 # Of a case's choices, these are drawn anew half of the time.
-_LOOSE = ("rows", "overlap", "ratio", "duplicates", "again", "systems", "clutter", "number_typos", "name_form")
+_LOOSE = ("rows", "overlap", "ratio", "duplicates", "again", "systems", "clutter", "number_typos", "name_form", "a_day")
 
 
 def fitting_world(seed: int) -> Task:
     rng = random.Random(-seed)
+    # A few rows give few pairs and cost little, so there are many such worlds.
+    if seed % 4 == 3:
+        return generate(seed, rows=rng.choice([1, 1, 2, 3, 5, 8, 15, 30]), overlap=rng.choice([0, 0.5, 1]), largest=3)
     if seed % 5 < 2:
         return generate(seed)
     if seed % 5 == 2:

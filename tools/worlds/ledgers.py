@@ -28,12 +28,15 @@ class Ledgers:
         pricing, step = world.pick("pricing", ["fees", "own", "any"]), world.pick("step", [1, 1, 3, 20, 5000])
         number, year, own = world.between(1000, 900_000), world.randint(2015, 2026), {}
         first_day, days = world.day(year, year), world.choice([60, 365, 730])
+        # Numbers that follow the calendar leave one party's events of one day a digit apart.
+        a_day, count = world.pick("a_day", [0, world.between(2, 60)]), 0
         while True:
             party, number = self.party(), number + world.randint(1, step)
             amount = round(world.lognormvariate(5, 1), 2) if pricing == "any" else world.choice(fees)
             event = {"party": party, "amount": amount, "method": self.method(), "item": self.item()}
             event = own.setdefault(party, event) if pricing == "own" else event
-            day = first_day + dt.timedelta(world.randrange(days))
+            count += 1
+            day = first_day + dt.timedelta(count // a_day if a_day else world.randrange(days))
             if (party, day) not in seen or self.columns & {"reference", "time"} or world.maybe(0.01):
                 seen.add((party, day))
                 time = dt.datetime.combine(day, dt.time()) + dt.timedelta(seconds=world.randrange(86_400))

@@ -20,6 +20,8 @@ MAX_LOAD_DATES = 31
 GLANCE = 16
 
 _COUNTER = r"^\D{0,12}(?P<number>\d{1,18})$"
+# A prefix may hold a year or a series, as in A/2025/0042.
+_PREFIXED = r"^(?:\D{0,12}|[a-zA-Z]\S{0,14}[/_-]|\d{2,4}/)0*(\d{1,18})$"
 _RANDOM_KEY = r"^[0-9a-fA-F-]{32,64}$"
 _DATE_OR_TIME = r"^\d{4}-\d\d-\d\d( \d\d?:\d\d.*)?$"
 
@@ -55,7 +57,12 @@ def role_of(leaf: Leaf, rows: int) -> Role:
 
 def without_prefixes(values: pa.Array) -> pa.Array:
     """One system's INV-0042 is another's 42."""
-    return pc.replace_substring_regex(values, r"^\D{0,12}0*(\d{1,18})$", r"\1")
+    return pc.replace_substring_regex(values, _PREFIXED, r"\1")
+
+
+def is_prefixed_number(leaf: Leaf) -> bool:
+    first = leaf.values[:GLANCE]
+    return _all_match(first, _PREFIXED) and not _all_match(first, r"^\d+$")
 
 
 def _as_dates(values: pa.Array) -> pa.Array | None:

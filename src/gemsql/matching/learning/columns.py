@@ -1,7 +1,7 @@
 """Chooses the columns that count as evidence."""
 
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from gemsql.matching.compare.features import record_cosines, whole_records
 from gemsql.matching.compare.field_kinds import find_kinds
 from gemsql.matching.search.corpus import Corpus, build_corpus
 from gemsql.matching.search.pairs import pair_keys, split_keys
-from gemsql.records.bookkeeping import Role, role_of, without_prefixes
+from gemsql.records.bookkeeping import Role, is_prefixed_number, role_of, without_prefixes
 from gemsql.records.fields import ID, choose_layout
 from gemsql.records.leaves import Leaf, Path, Rows, folded
 from gemsql.records.records import normalized
@@ -78,7 +78,9 @@ def _cleared(corpus: Corpus, tables: Sequence[Rows], suspects: Sequence[list[Lea
                     cleared |= {folded(leaf.path), folded(other.path)}
     # Where the other columns cannot tell rows apart, there are no likely matches to ask.
     # Two systems seldom agree on the second.
-    for leaf, other, by_minute in product(suspects[0], suspects[-1], {False, not corpus.is_one_table}):
+    numbered = [list(filter(is_prefixed_number, rows.leaves)) for rows in tables]
+    both = chain(product(suspects[0], suspects[-1] + numbered[-1]), product(numbered[0], suspects[-1]))
+    for (leaf, other), by_minute in product(both, {False, not corpus.is_one_table}):
         paths = {folded(leaf.path), folded(other.path)}
         is_comparable = leaf is other or not corpus.is_one_table
         if is_comparable and not paths <= cleared and _pairs_alike_rows(corpus, leaf, other, by_minute):

@@ -25,12 +25,15 @@ _BASES = pa.array([next(iter(scale)) for scale in _SCALES for _ in scale], pa.la
 _FACTORS = np.array([factor for scale in _SCALES for factor in scale.values()])
 _QUANTITY = rf"(\d{{1,9}}(?:[.,]\d{{1,3}})?) ?({'|'.join(_UNITS.to_pylist())})\b"
 _INCHES = r'(\d)(?:"|in\b)'
+# x6 and 6pk are the 6 of "pack of 6".
+_COUNT = r"\b(?:(x)(\d{1,3})|(\d{1,3})(x|pk|pcs|ct|pack))\b"
 # Normalized text has no control characters, so this one can fence a quantity's two parts.
 _FENCE = "\x01"
 
 
 def canonical(values: pa.Array) -> pa.Array:
     values = pc.replace_substring_regex(values.fill_null(""), _INCHES, r"\1 inch")
+    values = pc.replace_substring_regex(values, _COUNT, r"\1\3 \2\4")
     fenced = pc.replace_substring_regex(values, rf"\b{_QUANTITY}", rf"{_FENCE}\1{_FENCE}\2{_FENCE}")
     split = pc.split_pattern(fenced, _FENCE)
     parts, offsets = split.flatten(), split.offsets.to_numpy()
@@ -44,4 +47,6 @@ def canonical(values: pa.Array) -> pa.Array:
     return pc.binary_join(pa.LargeListArray.from_arrays(offsets, parts), pa.scalar("", parts.type))
 
 
-KIND = Kind("quantity", share_matching(rf"^{_QUANTITY}\.?$"), canonical, share_matching(rf"\b{_QUANTITY}|{_INCHES}"))
+KIND = Kind(
+    "quantity", share_matching(rf"^{_QUANTITY}\.?$"), canonical, share_matching(rf"\b{_QUANTITY}|{_INCHES}|{_COUNT}")
+)
