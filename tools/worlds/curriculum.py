@@ -19,6 +19,7 @@ RARE = [
     _CROWDED | {"family": Firms, "chains": 0, "largest": 30},
     _CROWDED | {"family": Works, "noise": 2, "systems": 5, "own_columns": 0},
     {"family": Films, "is_one_table": False},
+    {"family": Films, "is_one_table": False, "overlap": 0.9, "ratio": 1, "again": (0, 0), "rows": 1200},
     {"family": Labels, "is_one_table": False, "overlap": 1},
 ]
 # Of a case's choices, these are drawn anew half of the time.

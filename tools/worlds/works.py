@@ -130,7 +130,9 @@ class Films(Works):
     def __init__(self, world: World, count: int) -> None:
         super().__init__(world, count)
         self.length, self.genre = (1, 4), world.pool(world.lexicon.words, 15)
-        self.roles = [world.choice([1, 1, 2, 6]) for _ in range(world.randint(2, 4))]
+        self.roles = [world.choice([1, 2, 3, 6, 15]) for _ in range(world.randint(2, 4))]
+        self.word = world.pool(world.lexicon.words, world.between(count + 300, 8 * count + 1000))
+        self.columns -= {"year"}
 
     def things(self) -> Iterator[Thing]:
         for work in super().things():
@@ -142,7 +144,7 @@ class Films(Works):
         world = self.world
         roles = world.sample(range(len(self.roles)), world.randint(1, len(self.roles)))
         others, step = world.some(year=0.5, genre=0.5, size=0.2), world.choice([1, -1])
-        untitled, dated, unlisted = world.rate("untitled", 0.4, 0.4), world.maybe(0.4), world.rate("unlisted", 0.7)
+        untitled, dated, unlisted = world.rate("untitled", 0.5, 0.4), world.maybe(0.4), world.rate("unlisted", 0.7)
 
         def written(work: Thing) -> Thing:
             row = {"title!": None if world.maybe(untitled) else joined(work["title"], dated and f"({work['year']})")}
