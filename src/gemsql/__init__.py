@@ -8,6 +8,7 @@ from gemsql.runtime.imports import late
 if TYPE_CHECKING:
     from gemsql.api.evaluation import evaluate
     from gemsql.api.extractors import train_extractor
+    from gemsql.api.frame_calls import dedupe, enrich, join
     from gemsql.api.indexing import IndexReport, index
     from gemsql.api.labelling import pairs_to_label
     from gemsql.api.training import train
@@ -21,8 +22,11 @@ __all__ = [
     "IndexReport",
     "Report",
     "connect",
+    "dedupe",
+    "enrich",
     "evaluate",
     "index",
+    "join",
     "pairs_to_label",
     "register",
     "train",
@@ -35,8 +39,11 @@ _LATE = {
     "IndexReport": "gemsql.api.indexing",
     "Report": "gemsql.training.report",
     "connect": "gemsql.bindings.duckdb.connection",
+    "dedupe": "gemsql.api.frame_calls",
+    "enrich": "gemsql.api.frame_calls",
     "evaluate": "gemsql.api.evaluation",
     "index": "gemsql.api.indexing",
+    "join": "gemsql.api.frame_calls",
     "pairs_to_label": "gemsql.api.labelling",
     "register": "gemsql.bindings.duckdb.connection",
     "train": "gemsql.api.training",

@@ -10,9 +10,10 @@ import gemsql
 def con():
     con = gemsql.connect()
     con.register("people", generate_case("swapped names", 0).tables[0])
-    con.execute("""CREATE TABLE crm AS SELECT row_number() OVER () AS id, concat_ws(' ', given, family) AS full_name, born,
-            'crm' AS system, uuid() AS token, NULL::VARCHAR AS fax, hash(born) % 4 AS tier FROM people;
-        CREATE TABLE billing AS SELECT given AS first, family AS last, {'day': born, 'note': ['n/a', '-'][1 + length(given) % 2]} AS birth FROM people""")
+    con.execute("""CREATE TABLE crm AS SELECT row_number() OVER () AS id, concat_ws(' ', given, family) AS full_name,
+            born, 'crm' AS system, uuid() AS token, NULL::VARCHAR AS fax, hash(born) % 4 AS tier FROM people;
+        CREATE TABLE billing AS SELECT given AS first, family AS last,
+            {'day': born, 'note': ['n/a', '-'][1 + length(given) % 2]} AS birth FROM people""")
     return con
 
 

@@ -76,9 +76,8 @@ def report(data: Path, networks_for: Callable[[str], tuple[judge.Network, ...]])
         else:
             print_row(name + ", as one table" * is_stacked, row)
     print_row(f"names, mean of {len(of_names)}", np.mean(of_names, axis=0))
-    print(
-        f"Right above {SURE}, of {sure_totals[1]:,.0f} pairs with complete labels: {sure_totals[0] / sure_totals[1]:.1%}"
-    )
+    right, sure = sure_totals
+    print(f"Right above {SURE}, of {sure:,.0f} pairs with complete labels: {right / sure:.1%}")
 
 
 def print_row(name: str, row: list[float]) -> None:

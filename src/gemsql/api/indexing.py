@@ -59,6 +59,7 @@ def index(
     key: str | None = None,
     ignore: Sequence[str] = (),
     model: str | None = None,
+    meaning: bool | None = None,
     add: Any = None,
     remove: Any = None,
 ) -> IndexReport:

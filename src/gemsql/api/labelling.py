@@ -33,7 +33,10 @@ def pairs_to_label(
     task = read_task(con, left, right, left_key, right_key, ignore)
     answered, skipped = task.read_labels(labels)
     left_rows, right_rows, scores = RowQuestions(task, answered).next(answered, skipped, count)
-    left_ids, right_ids = task.keys[0].values.take(left_rows), task.keys[-1].values.take(right_rows)
+    left_ids, right_ids = (
+        (key.text if key.is_by_content else key.values).take(rows)
+        for key, rows in ((task.keys[0], left_rows), (task.keys[-1], right_rows))
+    )
     return pa.table({"left_id": left_ids, "right_id": right_ids, "score": scores.astype(np.float64).round(6)})
 
 
@@ -42,7 +45,8 @@ class RowQuestions:
 
     def __init__(self, task: Task, answered: LabelledRows) -> None:
         for key in task.keys:
-            key.check_names_every_row()
+            if not key.is_by_content:
+                key.check_names_every_row()
         self._task = task
         self._questions = Questions(task.corpus, task.labelled_records(answered))
         self._row_of = np.zeros(len(task.corpus), np.int64)

@@ -19,12 +19,13 @@ class LinkQuestions:
 
     def __init__(self, task: Task, answered: LabelledRows, **rules: Any) -> None:
         (key,), table, ignore = task.keys, task.tables[0], list(task.ignore)
-        key.check_names_every_row()
+        if not key.is_by_content:
+            key.check_names_every_row()
         decisions = Decisions(answered.left, answered.right, answered.is_match)
         check_consistent(decisions, task.keys, "The labels file")
-        options = EntityOptions(table, key.name, ignore=ignore, **rules)
+        options = EntityOptions(table, None if key.is_by_content else key.name, ignore=ignore, **rules)
         if table.place_of("cluster_id") is not None:
-            options = replace(options, previous=table, ignore=[*ignore, "cluster_id"])
+            options = replace(options, previous=None if key.is_by_content else table, ignore=[*ignore, "cluster_id"])
         self._count = len(table.rows)
         self._links = doubtful_links(options.deduplicate(key.ranks(), None, decisions).resolution)
 

@@ -15,7 +15,7 @@ from gemsql.inputs.tables import read_table
 from gemsql.matching.learning.columns import without_named
 from gemsql.matching.model import Model
 from gemsql.matching.search.pairs import expand_pairs, split_keys
-from gemsql.matching.whole_tables import JOIN_THRESHOLD, JoinOptions, join_tables
+from gemsql.matching.whole_tables import JoinOptions, join_tables
 from gemsql.records.leaves import rows_of
 
 
@@ -42,7 +42,8 @@ def evaluate_join(
 ) -> Evaluation:
     known = None if clusters is None else _known(task, clusters)
     rows = without_named([rows_of(table.rows) for table in task.tables], [key.name for key in task.keys], ())
-    left, right, scores = join_tables(rows, [key.ranks() for key in task.keys], model, swapped, JoinOptions(threshold))
+    joining = join_tables(rows, [key.ranks() for key in task.keys], model, swapped, JoinOptions(threshold))
+    (left, right, scores), cut = joining.pairs, joining.threshold
     found, pairs, is_match = Pairs(left, right), Pairs(labels.left, labels.right), labels.is_match
     if known is not None:
         is_known = (known[0][left] >= 0) & (known[1][right] >= 0)
@@ -51,7 +52,6 @@ def evaluate_join(
     _, places, at = np.intersect1d(pairs.keys, found.keys, return_indices=True)
     scored = np.zeros(len(is_match))
     scored[places] = scores[at]
-    cut = threshold or (model.threshold if model else JOIN_THRESHOLD)
     subject = f"{_subject('gem_join', model)} at threshold {cut:g}"
     return measure_pairs(subject, pairs, scored, is_match, task.shown_pair, cut)
 

@@ -14,9 +14,5 @@ class Plugin(BasePlugin):
         self._models, self._device = plugin_config.get("models"), plugin_config.get("device")
 
     def configure_connection(self, conn: DuckDBPyConnection) -> None:
-        """The UDFs must be made on the connection that outlives the cursors."""
+        """The cursor that dbt opens for each node gets the functions from this connection."""
         register(conn, self._models, self._device)
-
-    def configure_cursor(self, cursor: DuckDBPyConnection) -> None:
-        """dbt opens a cursor for each node, and a cursor starts without the macros."""
-        register(cursor)

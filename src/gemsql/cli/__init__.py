@@ -4,10 +4,12 @@ from typing import Any
 
 import click
 
+from gemsql.cli.commands.dedupe import dedupe
 from gemsql.cli.commands.demo import demo
 from gemsql.cli.commands.enrich import enrich
 from gemsql.cli.commands.evaluate import evaluate
 from gemsql.cli.commands.index import index
+from gemsql.cli.commands.join import join
 from gemsql.cli.commands.label import label
 from gemsql.cli.commands.models import models
 from gemsql.cli.commands.search import search
@@ -26,7 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, label, evaluate, index, search, enrich, sql, models],
+    commands=[join, dedupe, enrich, label, index, search, train, evaluate, sql, models, demo],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="gemsql")
@@ -34,7 +36,8 @@ def main() -> None:
     """Entity matching and NULL filling inside DuckDB.
 
     \b
-    Example:
-      gemsql train left.csv right.csv --labels labels.csv --name products
-      gemsql sql "FROM 'left.csv' l JOIN 'right.csv' r ON gem_match(l, r)" --output matches.csv
+    Examples:
+      gemsql join a.xlsx b.csv -o matched.xlsx --report report.html
+      gemsql dedupe customers.csv -o clustered.csv --golden golden.csv
+      gemsql enrich products.xlsx leaflets/ -o filled.xlsx
     """

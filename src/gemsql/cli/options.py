@@ -28,14 +28,35 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 ignore_option = click.option("--ignore", multiple=True, metavar="COLUMN", help="Never match on it. Can be repeated.")
 
 
-def table_arguments(command: Callable[..., Any]) -> Callable[..., Any]:
-    decorators = [
-        click.argument("left"),
-        click.argument("right", required=False),
-        click.option("--left-key", metavar="COLUMN", help="The key column of LEFT.  [default: id]"),
-        click.option("--right-key", metavar="COLUMN", help="The key column of RIGHT.  [default: id]"),
-    ]
-    return reduce(lambda decorated, decorator: decorator(decorated), reversed(decorators), command)
+def together(*decorators: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda command: reduce(lambda decorated, decorator: decorator(decorated), reversed(decorators), command)
+
+
+key_options = together(
+    click.option("--left-key", metavar="COLUMN", help="The key column of LEFT.  [default: id]"),
+    click.option("--right-key", metavar="COLUMN", help="The key column of RIGHT.  [default: id]"),
+)
+table_arguments = together(click.argument("left"), click.argument("right", required=False), key_options)
+rule_options = together(
+    click.option("--source", metavar="COLUMN", help="In one table, the column that names each row's system."),
+    click.option("--distinct-sources", multiple=True, metavar="SOURCE", help="A system with no duplicates of its own."),
+    click.option("--merge-on", multiple=True, metavar="COLUMN", help="Rows that share a value are one entity."),
+    click.option("--split-on", multiple=True, metavar="COLUMN", help="No entity has two values of it."),
+)
+output_options = together(
+    click.option("-o", "--output", type=FILE, help="Write the result to a .csv, .xlsx, .parquet, .json or .jsonl."),
+    click.option("--force", is_flag=True, help="Let --output replace a file, unless it is an input."),
+    click.option(
+        "--for-spreadsheet/--exact",
+        default=None,
+        help="In CSV, put ' before text that would run as a formula (the default), or write it exactly.",
+    ),
+)
+report_option = click.option("--report", type=FILE, help="Also write an .html page to check the result by.")
+meaning_option = click.option(
+    "--meaning/--no-meaning", default=None, help="Match by meaning too.  [default: where spelling is not enough]"
+)
+place_options = together(db_option, models_option, device_option)
 
 
 def open_database(

@@ -1,18 +1,24 @@
 """Runs statements, and prints or writes their rows."""
 
+import re
 import shutil
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import click
-from duckdb import DuckDBPyConnection, DuckDBPyRelation, Statement, StatementType
+from duckdb import BinderException, DuckDBPyConnection, DuckDBPyRelation, Statement, StatementType
 
+from gemsql.bindings.duckdb.failures import misspelt_argument
 from gemsql.cli.destination import written_whole
 from gemsql.cli.formulas import guarded_columns, report_guarded
 from gemsql.cli.statements import final_semicolon
+from gemsql.cli.workbook import write_workbook
 from gemsql.errors import GemsqlError
-from gemsql.inputs.names import literal
+from gemsql.inputs.files import file_sql, is_file
+from gemsql.inputs.names import identifier, literal
 
 SHOWN_ROWS = 40
 COPY_OPTIONS = {
@@ -21,6 +27,7 @@ COPY_OPTIONS = {
     "jsonl": "FORMAT json",
     "parquet": "FORMAT parquet",
 }
+_WORKBOOK = re.compile(r"(?i)(FROM|JOIN|DESCRIBE|SUMMARIZE|,)\s*'((?:[^'*]|'')+?\.xls[xm](?:#(?:[^']|'')+)?)'")
 
 
 def print_results(
@@ -46,7 +53,8 @@ def write_result(con: DuckDBPyConnection, script: str, path: Path, form: str, fo
     """Writes the last statement's rows, and returns how many there were."""
     statements = con.extract_statements(script)
     for statement in statements[:-1]:
-        con.execute(statement).fetchall()
+        with _prepared(con, statement):
+            con.execute(statement).fetchall()
     if not statements or (result := _run(con, statements[-1])) is None:
         raise GemsqlError("The statements ran, but the last one gives no rows to write. End with a SELECT.")
     with written_whole(path) as partial:
@@ -56,7 +64,8 @@ def write_result(con: DuckDBPyConnection, script: str, path: Path, form: str, fo
 def _run(con: DuckDBPyConnection, statement: Statement) -> DuckDBPyRelation | None:
     """The count of changed rows is no result: it would end up among the rows of a piped one."""
     # A relation cannot be made of a statement that has a comment after its semicolon.
-    result: DuckDBPyRelation | None = con.sql(statement.query[: final_semicolon(statement.query)])
+    with _prepared(con, statement):
+        result: DuckDBPyRelation | None = con.sql(statement.query[: final_semicolon(statement.query)])
     if result is not None and statement.type != StatementType.SELECT and result.columns in (["Count"], ["Success"]):
         result.fetchall()
         return None
@@ -66,7 +75,23 @@ def _run(con: DuckDBPyConnection, statement: Statement) -> DuckDBPyRelation | No
     return result
 
 
+@contextmanager
+def _prepared(con: DuckDBPyConnection, statement: Statement) -> Iterator[None]:
+    """Lets FROM name a workbook, and names a misspelt argument."""
+    for word, quoted in _WORKBOOK.findall(statement.query):
+        if "://" not in (name := quoted.replace("''", "'")) and (word != "," or is_file(name)):
+            con.execute(f"CREATE OR REPLACE TEMP VIEW {identifier(name)} AS FROM {file_sql(name)}")
+    try:
+        yield
+    except BinderException as error:
+        if message := misspelt_argument(error, statement.query):
+            raise GemsqlError(message) from error
+        raise
+
+
 def _copy(con: DuckDBPyConnection, result: DuckDBPyRelation, path: Path, form: str, for_spreadsheet: bool) -> int:
+    if form == "xlsx":
+        return write_workbook(result, path)
     con.register("_gem_result", result)
     is_guarded = for_spreadsheet and form == "csv"
     columns = guarded_columns(con, con.table("_gem_result")) if is_guarded else "*"

@@ -25,13 +25,13 @@ def threshold_chart(scores: np.ndarray, is_match: np.ndarray, threshold: float) 
     return _chart("Precision and recall by threshold", "Threshold", ticks, marks, threshold)
 
 
-def score_histogram(scores: np.ndarray, is_match: np.ndarray, threshold: float) -> str:
+def score_histogram(scores: np.ndarray, is_match: np.ndarray, threshold: float, what: str = "Labelled pairs") -> str:
     counts = {
         name: np.histogram(scores[chosen], BINS, (0, 1))[0]
         for name, chosen in (("non-match", ~is_match), ("match", is_match))
     }
     # Logarithmic, since the few pairs in the middle are the interesting ones. A single pair gets half a decade.
-    decades = max(math.ceil(math.log10(max(bins.max() for bins in counts.values()))), 1)
+    decades = math.ceil(math.log10(max(10, *(bins.max() for bins in counts.values()))))
 
     def height(count: int | np.integer) -> float:
         return (math.log10(count) + 0.5) / (decades + 0.5)
@@ -39,14 +39,14 @@ def score_histogram(scores: np.ndarray, is_match: np.ndarray, threshold: float) 
     width = (RIGHT - LEFT) / BINS / 2 - 1
     marks = [
         f'<rect class="{name}" x="{_x((place + side / 2) / BINS)}" y="{_y(height(count))}" width="{width:.1f}" '
-        f'height="{BOTTOM - _y(height(count)):.1f}"><title>{count:,} labelled {name}, score {place / BINS:.2f} to '
+        f'height="{BOTTOM - _y(height(count)):.1f}"><title>{count:,} {name}, score {place / BINS:.2f} to '
         f"{(place + 1) / BINS:.2f}</title></rect>"
         for side, (name, bins) in enumerate(counts.items())
         for place, count in enumerate(bins)
         if count
     ]
     ticks = {0.0: "0"} | {height(10**power): f"{10**power:,}" for power in range(decades + 1)}
-    return _chart("Labelled pairs by score", "Score", ticks, marks, threshold)
+    return _chart(f"{what} by score", "Score", ticks, marks, threshold)
 
 
 def _chart(title: str, x_name: str, y_ticks: dict[float, str], marks: list[str], threshold: float) -> str:

@@ -42,12 +42,13 @@ def record_at(rows: pa.StructArray, row: int, key_column: str, key: str) -> Reco
 
 def side_by_side(left: Record, right: Record) -> list[tuple[Cell, Cell]]:
     """Fields of the same name share a line, and come first."""
-    a, b = _cells(left, right), _cells(right, left)
+    a, b = marked_cells(left, right), marked_cells(right, left)
     shared = [(a.pop(name), b.pop(name)) for name in list(a) if name in b]
     return shared + list(zip_longest(a.values(), b.values(), fillvalue=Cell("", [])))
 
 
-def _cells(record: Record, other: Record) -> dict[str, Cell]:
+def marked_cells(record: Record, other: Record) -> dict[str, Cell]:
+    """By name in lower case, with what `other` lacks marked."""
     words = dict.fromkeys(word.lower() for value in other.fields.values() for word in _WORD.findall(value))
     cells: dict[str, Cell] = {}
     for name, value in record.fields.items():

@@ -1,20 +1,19 @@
 """An evaluation as one HTML page, with no script and nothing to fetch."""
 
 from html import escape
-from importlib import resources
-from string import Template
 
 from gemsql.evaluation.charts import score_histogram, threshold_chart
 from gemsql.evaluation.differences import Cell, side_by_side
 from gemsql.evaluation.findings import Estimate, Findings, Mistake
+from gemsql.evaluation.markup import figure, framed, marked, template
 from gemsql.evaluation.printable import printable
 
 
 def render_page(result: Findings) -> str:
     figures = [_estimate(name, share) for name, share in result.estimates.items()]
     if result.gate_lost is not None:
-        figures.append(_figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
-    return _template("page.html").substitute(
+        figures.append(figure("Lost at the gate", f"{result.gate_lost:,}", f"of {result.matches:,} matches"))
+    body = template("page.html").substitute(
         model=escape(result.model or "Evaluation"),
         heading=escape(result.heading),
         caution=escape(result.caution),
@@ -23,26 +22,19 @@ def render_page(result: Findings) -> str:
         false_matches=_mistakes([pair for pair in result.mistakes if not pair.is_match], result.wrong),
         missed_matches=_mistakes([pair for pair in result.mistakes if pair.is_match], result.missed),
     )
+    return framed(f"{result.model or 'Evaluation'}: gemsql evaluation", body)
 
 
 def _charts(result: Findings) -> str:
     """Only a stored model gives every labelled pair a score."""
     given = result.scores, result.is_match, result.threshold
-    return _template("charts.html").substitute(thresholds=threshold_chart(*given), histogram=score_histogram(*given))
-
-
-def _template(name: str) -> Template:
-    return Template(resources.files("gemsql.evaluation").joinpath(name).read_text("utf-8"))
+    return template("charts.html").substitute(thresholds=threshold_chart(*given), histogram=score_histogram(*given))
 
 
 def _estimate(name: str, share: Estimate | None) -> str:
     if share is None:
-        return _figure(name, "–", "no pair counts towards it")
-    return _figure(name, f"{share.value:.1%}", f"95% interval {share.low:.1%} to {share.high:.1%}")
-
-
-def _figure(name: str, value: str, note: str) -> str:
-    return f"<div>{name}<strong>{value}</strong><small>{note}</small></div>"
+        return figure(name, "–", "no pair counts towards it")
+    return figure(name, f"{share.value:.1%}", f"95% interval {share.low:.1%} to {share.high:.1%}")
 
 
 def _mistakes(mistakes: list[Mistake], total: int) -> str:
@@ -65,5 +57,4 @@ def _pair(mistake: Mistake) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    value = "".join(f"<mark>{escape(text)}</mark>" if differs else escape(text) for text, differs in cell.pieces)
-    return f'<th>{escape(cell.name)}</th><td dir="auto">{value}</td>'
+    return f'<th>{escape(cell.name)}</th><td dir="auto">{marked(cell.pieces)}</td>'

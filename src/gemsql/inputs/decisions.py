@@ -25,9 +25,9 @@ def read_decisions(table: Table | None, keys: list[Key]) -> Decisions:
 
 def check_consistent(decisions: Decisions, keys: list[Key], title: str) -> None:
     # With two tables, the right one's rows are numbered after the left's.
-    shift = len(keys[0].values) * (len(keys) - 1)
+    shift = len(keys[0].table.rows) * (len(keys) - 1)
     a, b, is_match = decisions._replace(b=decisions.b + shift)
-    roots = components(shift + len(keys[-1].values), a[is_match], b[is_match])
+    roots = components(shift + len(keys[-1].table.rows), a[is_match], b[is_match])
     if len(wrong := np.flatnonzero(~is_match & (roots[a] == roots[b]))):
         chain = _chain(a[is_match], b[is_match], int(a[wrong[0]]), int(b[wrong[0]]))
         names = [str(keys[0].text[row] if row < shift else keys[-1].text[row - shift]) for row in chain]

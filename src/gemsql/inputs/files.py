@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
 from gemsql.inputs.names import identifier, literal
+from gemsql.inputs.sheets import as_parquet, split_sheet
 from gemsql.runtime.progress import notice
 
 _CSV = re.compile(r"\.(csv|tsv|txt)(\.gz|\.zst)?$", re.IGNORECASE)
@@ -23,7 +24,13 @@ _VERBATIM = """, all_varchar = true, quote = '"', escape = '"', comment = ''"""
 
 def is_file(name: str) -> bool:
     """A pattern or a URL is left for DuckDB to find."""
-    return os.path.isfile(os.path.expanduser(name)) or bool(re.search(r"[*?]|://", name))
+    path, _ = split_sheet(name) or (os.path.expanduser(name), None)
+    return os.path.isfile(path) or bool(re.search(r"[*?]|://", name))
+
+
+def is_table_file(path: str) -> bool:
+    """As opposed to documents, which is what a .txt file is taken for here."""
+    return bool(split_sheet(path) or re.search(r"\.(csv|tsv|json|jsonl|ndjson|parquet)(\.gz|\.zst)?$", path.lower()))
 
 
 def is_csv(path: str) -> bool:
@@ -31,6 +38,12 @@ def is_csv(path: str) -> bool:
 
 
 def file_sql(path: str, as_text: bool = False) -> str:
+    if split_sheet(path):
+        # Now, so that a fault is not wrapped in DuckDB's error.
+        as_parquet(path)
+        return f"gem_sheet({literal(path)})"
+    if path.lower().endswith((".xls", ".ods", ".numbers")):
+        raise GemsqlError(f"The file {path!r} is in a format that gemsql does not read. Save it as .xlsx or CSV.")
     if is_csv(path) and as_text:
         return f"read_csv({literal(path)}{_VERBATIM})"
     # `FROM 'a.txt'` finds no reader.
@@ -50,12 +63,15 @@ def known_fault(error: duckdb.Error) -> str | None:
     return None
 
 
-def check_readable(name: str) -> None:
+def readable_path(name: str) -> str:
     """For a table function's argument, before DuckDB opens it: DuckDB's own error would be a page of its options."""
+    if split_sheet(name):
+        return as_parquet(name)
     if (is_csv(name) or _JSON.search(name)) and os.path.isfile(path := os.path.expanduser(name)):
         status = os.stat(path)
         if fault := _fault_of(os.path.abspath(path), status.st_mtime_ns, status.st_size):
             raise GemsqlError(f"The file {name!r} cannot be read: {fault}")
+    return name
 
 
 @lru_cache(64)

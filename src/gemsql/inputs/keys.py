@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
+from gemsql.inputs.content_keys import CONTENT_PREFIX, content_keys
 from gemsql.inputs.tables import Table
 
 # What a spreadsheet takes for the start of a formula. An apostrophe before it keeps the cell text.
@@ -28,12 +29,19 @@ class Key:
             raise GemsqlError(f"{self.table.title} has nested values in {self.name!r}. {_NAME_IT}")
         return decoded(values)
 
+    @property
+    def is_by_content(self) -> bool:
+        """Labels name the rows of a table that has no key by their content, which outlasts sorting and new rows."""
+        return self.name == "id" and self.table.place_of(self.name) is None
+
     @cached_property
     def text(self) -> pa.Array:
-        return as_text(self.values)
+        return content_keys(self.table.rows) if self.is_by_content else as_text(self.values)
 
     def rows_of(self, ids: pa.Array) -> pa.Array:
         """The row that each id, given as text, names; NULL where there is none."""
+        if self.is_by_content and pc.all(pc.starts_with(ids, CONTENT_PREFIX), min_count=0).as_py():
+            return pc.index_in(ids, self.text)
         keys, unguarded = self._comparable_keys, pc.replace_substring_regex(ids, f"^'({FORMULA_START})", r"\1")
         rows = pc.coalesce(*(pc.index_in(self._comparable(form), keys, skip_nulls=True) for form in (ids, unguarded)))
         self._check_unique(keys, rows.drop_null().to_numpy())
@@ -69,7 +77,7 @@ class Key:
         return np.asarray(self.rows_of(other.text).fill_null(-1), np.int64)
 
     def ranks(self) -> np.ndarray:
-        return np.asarray(pc.rank(self.values, tiebreaker="first"), np.int64)
+        return np.asarray(pc.rank(self.text if self.is_by_content else self.values, tiebreaker="first"), np.int64)
 
     @cached_property
     def _comparable_keys(self) -> pa.Array:

@@ -90,7 +90,7 @@ def _rows_of(ids: pa.Array, is_needed: np.ndarray, subject: str, key: Key, may_b
             fix = "The labels have lost their leading zeros: keep left_id and right_id as text."
         elif may_be_gone and not unknown.null_count:
             return rows
-        elif pa.types.is_floating(key.values.type):
+        elif not key.is_by_content and pa.types.is_floating(key.values.type):
             fix = f"Its {key.name} was read as a number. If it is text, read the file with all_varchar = true."
         raise GemsqlError(f"{subject} of {first!r}{others}. {key.table.title} has no such {key.name}. {fix}")
     return rows

@@ -1,6 +1,7 @@
 """Users' names and text in SQL, where they must never become code."""
 
 import re
+from collections.abc import Mapping
 from functools import cache
 
 import duckdb
@@ -10,6 +11,15 @@ _PART = r'"(?:[^"]|"")+"|[^."]+'
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def constant(value: object) -> str:
+    """A Python argument as SQL. Macros cast what they are given, so a number can stand as text."""
+    if isinstance(value, Mapping):
+        return f"MAP({constant(list(value))}, {constant(list(value.values()))})"
+    if isinstance(value, list | tuple | set):
+        return f"[{', '.join(map(constant, value))}]"
+    return "NULL" if value is None else literal(str(value))
 
 
 def identifier(name: str) -> str:

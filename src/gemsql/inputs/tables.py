@@ -58,8 +58,9 @@ def read_table(con: duckdb.DuckDBPyConnection, table: Any, role: str, as_text: b
     return Table(title, sql, rows)
 
 
-def _read_frame(con: duckdb.DuckDBPyConnection, frame: Any, role: str) -> Table:
-    title, view = f"The {role}", f"_gem_{uuid.uuid4().hex}"
+def register_frame(con: duckdb.DuckDBPyConnection, frame: Any, role: str) -> tuple[str, Any]:
+    """The name of a temporary view of a frame, and the frame as the view reads it."""
+    view = f"_gem_{uuid.uuid4().hex}"
     if isinstance(frame, pa.RecordBatchReader):
         frame = frame.read_all()
     elif hasattr(frame, "reset_index") and any(frame.index.names):
@@ -70,13 +71,18 @@ def _read_frame(con: duckdb.DuckDBPyConnection, frame: Any, role: str) -> Table:
     except duckdb.Error as error:
         if isinstance(frame, duckdb.DuckDBPyRelation):
             # It belongs to another connection.
-            return _read_frame(con, frame.to_arrow_table(), role)
+            return register_frame(con, frame.to_arrow_table(), role)
         raise GemsqlError(
-            f"{title} is a {type(frame).__name__} that DuckDB cannot read. Give a table's name, a file's path, "
+            f"The {role} is a {type(frame).__name__} that DuckDB cannot read. Give a table's name, a file's path, "
             "a pandas or Polars frame, an Arrow table or a DuckDB relation."
         ) from error
+    return view, frame
+
+
+def _read_frame(con: duckdb.DuckDBPyConnection, frame: Any, role: str) -> Table:
+    view, frame = register_frame(con, frame, role)
     try:
-        return Table(title, frame, _rows(con, view, title))
+        return Table(f"The {role}", frame, _rows(con, view, f"The {role}"))
     finally:
         con.unregister(view)
 

@@ -3,41 +3,27 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from gemsql.matching.entities.clustering import DEDUPE_THRESHOLD
 from gemsql.matching.entities.placeholders import without_placeholders
 from gemsql.matching.entities.resolution import Links, Resolution, resolve
 from gemsql.matching.entities.rules import Rules
-from gemsql.matching.learning.imitation import imitate
 from gemsql.matching.learning.rule_labels import labels_from
 from gemsql.matching.learning.stacked import find_stacked, unstacked
 from gemsql.matching.model import Model
-from gemsql.matching.pair_scores import corpus_for, score_candidates
-from gemsql.matching.scoring.explain import explain_linear
-from gemsql.matching.scoring.table_model import TableModel
-from gemsql.matching.search.corpus import Corpus
+from gemsql.matching.pair_scores import Scored, corpus_for, score_candidates
 from gemsql.ml.logistic import sigmoid
-from gemsql.records.leaves import Rows
+from gemsql.records.leaves import Path, Rows
+from gemsql.runtime.progress import stage
 
 
 @dataclass(frozen=True)
 class Deduplication:
-    corpus: Corpus
-    model: Model | None
-    logits: np.ndarray
-    resolution: Resolution
+    """`stacked` has the joint name of each column that was read with others."""
 
-    def fields(self, left_rows: np.ndarray, right_rows: np.ndarray) -> pa.Array:
-        """What each field adds to each pair's log-odds, by the model's linear part or one that imitates the scores."""
-        corpus, model = self.corpus, self.model
-        if model is not None and model.table is not None:
-            linear, frequencies = model.table, model.cascade.frequencies
-        else:
-            linear = TableModel(*imitate(corpus, *corpus.candidates, self.logits))
-            frequencies = corpus.encoded.frequencies
-        a, b = corpus.record_of[0][left_rows], corpus.record_of[0][right_rows]
-        return explain_linear(linear, frequencies, corpus.layout.names, corpus.encoded.records, a, b)
+    scored: Scored
+    resolution: Resolution
+    stacked: dict[Path, Path]
 
 
 def deduplicate(
@@ -49,13 +35,12 @@ def deduplicate(
     is_stacked: bool = False,
 ) -> Deduplication:
     """`tie_breaks` has a number for each row that follows from its content."""
-    if is_stacked and model is None:
-        rows = unstacked(rows, find_stacked(rows, tie_breaks))
-    corpus = corpus_for([rows], model)
+    stacked = find_stacked(rows, tie_breaks) if is_stacked and model is None else {}
+    corpus = corpus_for([unstacked(rows, stacked)], model)
     rules = without_placeholders(rules or Rules(), corpus)
-    logits = score_candidates(corpus, model, labels_from(rules, corpus))
-    pairs = Links(*corpus.candidates, sigmoid(logits))
+    scored = score_candidates(corpus, model, labels_from(rules, corpus))
+    stage("Forming clusters")
+    pairs = Links(*scored.corpus.candidates, sigmoid(scored.logits))
     record_of = corpus.record_of[0]
     record_of = np.where(np.append(corpus.encoded.vague, True)[record_of], -1, record_of)
-    resolution = resolve(record_of, tie_breaks, pairs, threshold or DEDUPE_THRESHOLD, rules)
-    return Deduplication(corpus, model, logits, resolution)
+    return Deduplication(scored, resolve(record_of, tie_breaks, pairs, threshold or DEDUPE_THRESHOLD, rules), stacked)

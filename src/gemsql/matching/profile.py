@@ -1,6 +1,6 @@
 """gem_profile: what gemsql made of each column, and what it left unused and why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,19 @@ from gemsql.matching.learning.columns import learn_corpus, without_named
 from gemsql.matching.scoring.docket import Docket
 from gemsql.matching.scoring.hearing import Hearing, Reading, Round
 from gemsql.matching.scoring.judge import hear
-from gemsql.matching.scoring.screen import HEARD_IN_FULL, sample_hearing
+from gemsql.matching.search.corpus import Corpus
 from gemsql.ml.logistic import sigmoid
 from gemsql.records.bookkeeping import Role, role_of
-from gemsql.records.leaves import Leaf, Path, Rows, folded
+from gemsql.records.leaves import Leaf, Path, Rows, folded, is_under
 
 REASONS = {
     Role.BOOKKEEPING: "it has one value throughout",
     Role.SUSPECT: "it holds serial numbers, random keys or load times, and likely matches do not agree on them",
+    Role.EVIDENCE: "the model does not read it",
 }
 KEY, EMPTY = "it is the key", "it has no values, or only placeholders"
+# Links and weights come from the pairs around this many records.
+PROFILED_RECORDS = 1000
 
 
 class FieldProfile(NamedTuple):
@@ -35,29 +38,34 @@ class FieldProfile(NamedTuple):
 
 
 def profile_tables(tables: Sequence[Rows]) -> Iterator[FieldProfile]:
-    unkeyed = without_named(tables, [None] * len(tables), None)
-    reading = Reading(corpus := learn_corpus(unkeyed))
+    corpus = learn_corpus(without_named(tables, [None] * len(tables), None))
+    return profile_corpus(tables, corpus, [{("id",): KEY}] * len(tables), {})
+
+
+def profile_corpus(
+    tables: Sequence[Rows], corpus: Corpus, left_out: Sequence[Mapping[Path, str]], stacked: Mapping[Path, Path]
+) -> Iterator[FieldProfile]:
+    """`left_out` has, for each table, the reason for each path that the user's arguments took away."""
     layout, records = corpus.layout, corpus.encoded.records
+    reading = Reading(corpus.around(corpus.neighbourhoods(PROFILED_RECORDS)[1]) if len(corpus) > 5000 else corpus)
     strength, weights = _links_and_weights(reading)
     width, names = records.width, layout.names
     is_filled = np.concatenate(
         [(records.ends > records.starts)[slice(*corpus.side_range(side))].any(axis=0) for side in (0, 1)]
     )
     for side, rows in enumerate(tables):
-        own, other = side * width, (len(tables) - 1 - side) * width
-        total, usable = weights[own : own + width].sum(), {folded(leaf.path) for leaf in unkeyed[side].leaves}
-        described: set[str] = set()
+        own, other, fields = side * width, (len(tables) - 1 - side) * width, layout.sides[side]
+        total, described = weights[own : own + width].sum(), set[str]()
         for path, leaf in _paths(rows):
-            field = next(
-                (layout.sides[side][path[:n]] for n in range(len(path), 0, -1) if path[:n] in layout.sides[side]), None
-            )
+            joint = folded(stacked.get(path, path))
+            field = next((fields[joint[:n]] for n in range(len(joint), 0, -1) if joint[:n] in fields), None)
             name = ".".join(leaf.path) if isinstance(leaf, Leaf) else leaf
             if not isinstance(leaf, Leaf):
                 entry = FieldProfile(side, name, unused=EMPTY)
-            elif path not in usable:
-                entry = FieldProfile(side, name, unused=KEY)
-            elif field is None or (path not in layout.sides[side] and role_of(leaf, rows.filled) in REASONS):
-                entry = FieldProfile(side, name, unused=REASONS.get(role_of(leaf, rows.filled), EMPTY))
+            elif reasons := [reason for prefix, reason in left_out[side].items() if is_under(path, [prefix])]:
+                entry = FieldProfile(side, name, unused=reasons[0])
+            elif field is None or (joint not in fields and role_of(leaf, rows.filled) is not Role.EVIDENCE):
+                entry = FieldProfile(side, name, unused=REASONS[role_of(leaf, rows.filled)])
             elif not is_filled[own + field]:
                 entry = FieldProfile(side, name, unused=EMPTY)
             else:
@@ -85,8 +93,7 @@ def _links_and_weights(reading: Reading) -> tuple[np.ndarray, np.ndarray]:
     corpus, count = reading.corpus, 2 * reading.corpus.encoded.records.width
     if not len(corpus.candidates[0]):
         return np.tile(np.eye(count // 2), (2, 2)), np.zeros(count)
-    docket = Docket.of(corpus, *corpus.candidates)
-    hearing = sample_hearing(reading, docket)[0] if len(docket) > HEARD_IN_FULL else Hearing(reading, docket)
+    hearing = Hearing(reading, Docket.of(corpus, *corpus.candidates))
     logits = hear(hearing)
     offsets, fields, features = Round(hearing, logits).exhibits(hearing.sample).cells
     of_pair = np.repeat(sigmoid(logits[hearing.sample]) * hearing.sample_weights, np.diff(offsets[::2]))

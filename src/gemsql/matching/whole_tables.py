@@ -12,12 +12,13 @@ from gemsql.matching.entities.row_pairs import best_per_row, pair_rows
 from gemsql.matching.entities.rules import Decisions
 from gemsql.matching.learning.supervised import labels_of_rows
 from gemsql.matching.model import Model
-from gemsql.matching.pair_scores import corpus_for, score_candidates
+from gemsql.matching.pair_scores import Scored, corpus_for, score_candidates
 from gemsql.matching.search.blocks import within_blocks
 from gemsql.matching.search.pairs import expand_pairs
 from gemsql.ml.logistic import sigmoid
 from gemsql.records.leaves import Rows
 from gemsql.runtime.checks import checked_choice, checked_threshold
+from gemsql.runtime.progress import stage
 
 # Whether a left row, and a right row, has at most one partner.
 CARDINALITIES: dict[str, tuple[bool, bool] | None] = {
@@ -51,23 +52,35 @@ class JoinOptions:
             raise GemsqlError(f"top must be from 1 to {MAX_TOP}, not {self.top}. Leave it out for the matches alone.")
 
 
+@dataclass(frozen=True)
+class Joining:
+    """`pairs` are of rows. A row that `how` keeps without a partner has -1 for it.
+
+    With `swapped`, the left table is the right side of the model, and of `scored`.
+    """
+
+    pairs: Links
+    scored: Scored
+    swapped: bool
+    threshold: float
+
+
 def join_tables(
     tables: Sequence[Rows], tie_breaks: Sequence[np.ndarray], model: Model | None, swapped: bool, options: JoinOptions
-) -> Links:
-    """Left rows, right rows and scores. A row that `how` keeps without a partner has -1 for it.
-
-    `tie_breaks` orders rows of the same content. With `swapped`, the left table is the model's right side.
-    """
+) -> Joining:
+    """`tie_breaks` orders rows of the same content."""
     step, exclusive = -1 if swapped else 1, CARDINALITIES[options.cardinality]
     corpus = replace(corpus_for(tables[::step], model), least_candidates=options.top or 0)
     if options.blocks is not None:
         corpus = within_blocks(corpus, options.blocks[::step])
     first, second = options.decisions[:2][::step]
     labels = labels_of_rows(corpus, first, second, options.decisions.is_match)
-    logits = score_candidates(corpus, model, labels, exclusive and (exclusive[swapped], exclusive[not swapped]))
+    scored = score_candidates(corpus, model, labels, exclusive and (exclusive[swapped], exclusive[not swapped]))
+    stage("Choosing partners")
+    corpus, logits = scored.corpus, scored.logits
     scores = sigmoid(logits.astype(np.float64)).round(6)
-    least = 0 if options.top else options.threshold or (model.threshold if model else JOIN_THRESHOLD)
-    kept = np.flatnonzero(scores >= least)
+    threshold = options.threshold or (model.threshold if model else JOIN_THRESHOLD)
+    kept = np.flatnonzero(scores >= (0 if options.top else threshold))
     kept = kept[np.argsort(-logits[kept], kind="stable")]
 
     # From here on the right table's rows are numbered after the left's. A unit is a record's rows that no decision
@@ -90,7 +103,8 @@ def join_tables(
     )
     pairs = Links.concatenate([decided.matches(), Links(rows[found.a], rows[found.b], found.scores)])
     pairs = best_per_row(pairs, options.top) if options.top else pairs
-    return _with_unmatched(pairs._replace(b=pairs.b - left_count), tables, options.how)
+    pairs = _with_unmatched(pairs._replace(b=pairs.b - left_count), tables, options.how)
+    return Joining(pairs, scored, swapped, threshold)
 
 
 def _with_unmatched(pairs: Links, tables: Sequence[Rows], how: str) -> Links:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from gemsql.runtime.background import checkpoint
 from gemsql.runtime.kernel_cache import KernelCache
+from gemsql.runtime.progress import chunk_done
 
 _WORKER = "gemsql-chunk"
 
@@ -52,13 +53,22 @@ def in_chunks[Result](work: Callable[[slice], Result], total: int, size: int) ->
         return [work(slice(0, total))]
     chunks = [slice(start, min(start + size, total)) for start in range(0, total, size)]
     if cores() == 1 or threading.current_thread().name.startswith(_WORKER):
-        return [work(chunk) for chunk in chunks]
+        return _collected(map(work, chunks), len(chunks))
     pool = ThreadPoolExecutor(cores(), _WORKER)
     try:
-        return list(pool.map(work, chunks))
+        return _collected(pool.map(work, chunks), len(chunks))
     finally:
         # After Ctrl-C or an error, only the running chunks are waited for.
         pool.shutdown(cancel_futures=True)
+
+
+def _collected[Result](results: Iterable[Result], total: int) -> list[Result]:
+    collected = []
+    for result in results:
+        collected.append(result)
+        chunk_done(len(collected), total)
+        checkpoint()
+    return collected
 
 
 def on_each[Result](work: Callable[[Any], Result], items: Sequence[Any]) -> list[Result]:

@@ -3,8 +3,9 @@
 -- and it repeats whatever is volatile for each outer row of a correlated subquery.
 
 -- Unquoted, 'a.csv' is first taken for a table csv, and DuckDB stumbles on the caller's Python module of that name.
+-- A workbook's name becomes that of a Parquet file.
 CREATE OR REPLACE TEMP MACRO _gem_source(x) AS
-    CASE WHEN regexp_matches(x, '(?i)^[^"]*\.(csv|tsv|json|jsonl|ndjson|parquet|gz|zst)$')
+    CASE WHEN regexp_matches(x, '(?i)^[^"]*\.(csv|tsv|json|jsonl|ndjson|parquet|gz|zst|xls[xm](#.+)?)$')
     THEN '"' || _gem_readable(x, current_setting('enable_external_access')) || '"' ELSE x END;
 
 -- A list of names, from one name or several.

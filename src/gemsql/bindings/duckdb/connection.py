@@ -3,6 +3,7 @@
 import os
 import threading
 import uuid
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,6 +26,8 @@ _lock = threading.Lock()
 _databases: dict[str, Database] = {}
 # DuckDB holds no reference to a UDF once the connection that registered it closes.
 _callables: list[Any] = []
+_registered: weakref.WeakSet[DuckDBPyConnection] = weakref.WeakSet()
+_bare_cursor = DuckDBPyConnection.cursor
 
 
 def connect(
@@ -43,7 +46,7 @@ def register(
 ) -> DuckDBPyConnection:
     """Adds gemsql's SQL functions to `con`, and returns it. Writes nothing to the database.
 
-    Each cursor needs its own call. `models` and `device` belong to the database: left out, they stay as they are.
+    Its cursors get them too. `models` and `device` belong to the database: left out, they stay as they are.
     """
     if isinstance(con, str | os.PathLike):
         raise GemsqlError(f"The first argument is a DuckDB connection, not {con!r}. Get one with gemsql.connect().")
@@ -58,7 +61,17 @@ def register(
     with _names_as_written(con):
         con.execute(f"CREATE OR REPLACE TEMP MACRO _gem_connection() AS {number};\n{_macros()}")
     listen_for_ctrl_c()
+    _registered.add(con)
+    DuckDBPyConnection.cursor = _cursor  # type: ignore[method-assign]
     return con
+
+
+def _cursor(self: DuckDBPyConnection) -> DuckDBPyConnection:
+    """A new cursor, with gemsql's functions if this connection has them.
+
+    Temporary macros belong to one cursor, DuckDB has no hook for a new one, and JupySQL opens one for each cell.
+    """
+    return register(_bare_cursor(self)) if self in _registered else _bare_cursor(self)
 
 
 def database_of(con: DuckDBPyConnection) -> Database:
@@ -85,7 +98,7 @@ def _add(con: DuckDBPyConnection) -> Database:
         _create(con, functions)
     except duckdb.NotImplementedException:
         # A rollback took the functions away, but the connection remembers their names and will not make them twice.
-        with con.cursor() as cursor:
+        with _bare_cursor(con) as cursor:
             _create(cursor, functions)
         if _find(con) is None:
             raise GemsqlError(

@@ -22,6 +22,10 @@ class Database:
     chosen: Any = field(default_factory=lambda: lru_cache(MAX_CONNECTIONS)(lambda _: {}))
     # Each running gem_match by its name, for the one lookup that must be quick. `queries` keeps them alive.
     joins: weakref.WeakValueDictionary[str, Any] = field(default_factory=weakref.WeakValueDictionary)
+    # Where a Python call or a command has set a list, its table functions add their workings to it.
+    kept: list[tuple[Any, ...]] | None = None
+    # How messages name the views that stand for a caller's files and frames.
+    titles: dict[str, str] = field(default_factory=dict)
     # Whether each connection was registered on the main thread, whose queries Ctrl-C is meant for.
     _connections: dict[int, bool] = field(default_factory=dict)
 

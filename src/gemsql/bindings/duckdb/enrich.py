@@ -40,7 +40,9 @@ def admit(_: Database, text: Column, sizes: Column) -> pa.Array:
 def cells(call: Call) -> dict[str, Any]:
     table, found, targets = _read(call)
     changes: dict[int, list[tuple[str, Any]]] = {}
-    for name, column in new_cells(table, found, targets).items():
+    filled = new_cells(table, found, targets)
+    call.keep(table, found, targets, filled)
+    for name, column in filled.items():
         for row, cell in enumerate(column):
             if cell is not None:
                 changes.setdefault(row, []).append((name, cell))

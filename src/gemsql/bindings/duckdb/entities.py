@@ -21,7 +21,9 @@ from gemsql.matching.entities.rules import Reason
 
 def dedupe(call: Call) -> dict[str, Any]:
     options = _options(call)
-    clusters = _deduplicate(call, options).resolution.clusters
+    found = _deduplicate(call, options)
+    call.keep(found)
+    clusters = found.resolution.clusters
     return {"_gem_n": np.arange(len(clusters)), "_gem_cluster": clusters, "_gem_id": options.lasting_ids(clusters)}
 
 
@@ -31,7 +33,7 @@ def links(call: Call) -> dict[str, Any]:
     found, ranks = _deduplicate(call, options), options.keys.ranks()
     a, b, scores, same_cluster, reasons = links_of(found.resolution)
     left, right = np.where(ranks[a] < ranks[b], (a, b), (b, a))
-    order = np.lexsort((ranks[right], ranks[left]))
+    order, (record_of,) = np.lexsort((ranks[right], ranks[left])), found.scored.corpus.record_of
     return {
         "_gem_place": np.arange(len(order)),
         "_gem_left": left[order],
@@ -39,7 +41,7 @@ def links(call: Call) -> dict[str, Any]:
         "score": scores[order],
         "same_cluster": same_cluster[order],
         "reason": pa.array([reason.name.lower() for reason in Reason]).take(reasons[order]),
-        "fields": found.fields(left[order], right[order]),
+        "fields": found.scored.fields(record_of[left[order]], record_of[right[order]]),
     }
 
 

@@ -22,6 +22,7 @@ from gemsql.inputs.tables import Table
 from gemsql.records.leaves import check_columns
 from gemsql.runtime.background import Background
 from gemsql.runtime.imports import late
+from gemsql.runtime.progress import job
 
 _handles = count()
 
@@ -37,6 +38,11 @@ class Call:
     options: dict[str, Any]
     tables: dict[str, Table]
     hashes: dict[str, np.ndarray]
+
+    def keep(self, *workings: Any) -> None:
+        """For a caller that wants more than the rows, such as a report."""
+        if self.database.kept is not None:
+            self.database.kept.append((self, *workings))
 
 
 class _Batch(NamedTuple):
@@ -75,8 +81,10 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
             if table["name"] is not None:
                 call.hashes[role], rows = _gathered(batches.pop(role))
                 check_queried_file(table["name"], rows)
-                call.tables[role] = Table(f"The table {table['name']!r}", table["name"], rows)
-        columns = late(f"{__package__}.{module}", name)(call)
+                title = database.titles.get(table["name"], f"The table {table['name']!r}")
+                call.tables[role] = Table(title, table["name"], rows)
+        with job("Starting"):
+            columns = late(f"{__package__}.{module}", name)(call)
         rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
         return pa.ListArray.from_arrays([0, len(rows)], rows)
 
@@ -85,9 +93,9 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
 
 
 def wait(database: Database, scope: Column, handle: Column) -> list[bool]:
-    job, ctrl_c = _scope(database, scope).jobs[handle[0].as_py()]
+    work, ctrl_c = _scope(database, scope).jobs[handle[0].as_py()]
     ctrl_c.check()
-    return [job.wait()]
+    return [work.wait()]
 
 
 def result(database: Database, scope: Column, handle: Column) -> pa.Array:

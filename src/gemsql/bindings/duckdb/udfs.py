@@ -40,9 +40,7 @@ def udfs(database: Database) -> list[Udf]:
 
     def readable(name: Any, may_open_files: Any) -> Any:
         """Runs as the query is bound, and so before DuckDB opens the file."""
-        if name and may_open_files:
-            late("gemsql.inputs.files", "check_readable")(name)
-        return name
+        return late("gemsql.inputs.files", "readable_path")(name) if name and may_open_files else name
 
     def key_kind(name: Any) -> Any:
         return late(f"{__package__}.search", "key_kind")(database, name)

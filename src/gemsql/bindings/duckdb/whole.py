@@ -35,7 +35,9 @@ def join(call: Call) -> dict[str, Any]:
     )
     rows = without_named(on_each(rows_of, [table.rows for table in tables]), names, given["ignore"])
     hashes = [call.hashes["left"], call.hashes["right"]]
-    left, right, scores = join_tables(rows, hashes, *model_for(call, *tables), options)
+    joining = join_tables(rows, hashes, *model_for(call, *tables), options)
+    call.keep(joining, options.decisions)
+    left, right, scores = joining.pairs
     return {"l": left, "r": right, "score": pa.array(scores, mask=(left < 0) | (right < 0))}
 
 

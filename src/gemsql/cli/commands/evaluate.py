@@ -7,7 +7,7 @@ import click
 
 import gemsql
 from gemsql.cli import options
-from gemsql.cli.destination import check_destination, written_whole
+from gemsql.cli.destination import check_report, write_report
 from gemsql.cli.printing import print_json
 
 
@@ -38,16 +38,12 @@ def evaluate(
     if given["labels"] is None and given["clusters"] is None:
         raise click.UsageError("Give --labels or --clusters to measure against.")
     if report is not None:
-        # This also keeps the page from replacing a table.
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise click.BadParameter("the name must end in .html.", param_hint="--report")
-        check_destination(report)
+        check_report(report)
     result = gemsql.evaluate(options.open_database(db, models, device), **given)
     if as_json:
         print_json(result.as_dict())
     else:
         click.echo(str(result))
     if report is not None:
-        with written_whole(report) as partial:
-            partial.write_text(result.to_html(), "utf-8")
+        write_report(report, result.to_html())
         click.echo(f"Wrote {report}", err=True)

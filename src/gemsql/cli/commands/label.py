@@ -13,10 +13,7 @@ from gemsql.cli.printing import command_line
 @options.table_arguments
 @click.option("--labels", type=options.FILE, default="labels.csv", show_default=True, help="The CSV file to add to.")
 @options.ignore_option
-@click.option("--source", metavar="COLUMN", help="With one table, as in gem_dedupe: the column that names the system.")
-@click.option("--distinct-sources", multiple=True, metavar="SOURCE", help="Likewise. Can be repeated.")
-@click.option("--merge-on", multiple=True, metavar="COLUMN", help="Likewise. Can be repeated.")
-@click.option("--split-on", multiple=True, metavar="COLUMN", help="Likewise. Can be repeated.")
+@options.rule_options
 @options.db_option
 def label(
     left: str,
@@ -56,11 +53,20 @@ def label(
     if not len(file.answered):
         return
     click.echo(f"{labels} holds {tally(file)}.")
+    keys = {"left_key": left_key, "right_key": right_key}
+    if right is not None:
+        again = command_line("join", left, right, decisions=labels, ignore=ignore, db=db, **keys)
+        click.echo(f"To obey them:\n  {again}")
+    elif task.tables[0].place_of("cluster_id") is None:
+        again = command_line("dedupe", left, decisions=labels, ignore=ignore, db=db, key=left_key, **rules)
+        click.echo(f"To obey them:\n  {again}")
+    else:
+        click.echo(f"Next, give it to gemsql dedupe, or call gem_dedupe with decisions := {literal(str(labels))}.")
     if reviews:
-        click.echo(f"Next, call gem_dedupe with decisions := {literal(str(labels))}.")
         return
     if len(set(file.answered.is_match)) < 2:
         click.echo("Training needs both matches and non-matches, so label some more.")
         return
-    keys = {"left_key": left_key, "right_key": right_key}
-    click.echo(f"Next:\n  {command_line('train', left, right, labels=labels, ignore=ignore, db=db, **keys)}")
+    click.echo(
+        f"To train a model on them:\n  {command_line('train', left, right, labels=labels, ignore=ignore, db=db, **keys)}"
+    )

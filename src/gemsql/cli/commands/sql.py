@@ -7,26 +7,18 @@ from pathlib import Path
 import click
 
 from gemsql.cli import options
-from gemsql.cli.destination import check_destination, check_not_input
+from gemsql.cli.destination import FILE_FORMATS, check_output, chosen_format
 from gemsql.errors import GemsqlError
-
-FILE_FORMATS = ("csv", "json", "jsonl", "parquet")
 
 
 @click.command(short_help="Run SQL with gemsql's functions.")
 @click.argument("query", required=False)
-@click.option("-o", "--output", type=options.FILE, help="Write the last result to a .csv, .parquet, .json or .jsonl.")
-@click.option("--force", is_flag=True, help="Let --output replace a file, unless the query reads it.")
+@options.output_options
 @click.option(
     "--format",
     "form",
     type=click.Choice(["table", *FILE_FORMATS]),
     help="[default: --output's ending; else table on a terminal, and csv when piped]",
-)
-@click.option(
-    "--for-spreadsheet/--exact",
-    default=None,
-    help="In CSV, put ' before text that would run as a formula (the default), or write it exactly.",
 )
 @options.db_option
 @options.models_option
@@ -53,7 +45,7 @@ def sql(
     from gemsql.cli.prompt import run_prompt
     from gemsql.cli.results import print_results, write_result
 
-    form = _chosen_format(form, output, for_spreadsheet is True)
+    form = chosen_format(form, output, for_spreadsheet is True)
     for_spreadsheet = for_spreadsheet is not False
     if query is None and sys.stdin.isatty():
         if output is not None:
@@ -66,25 +58,10 @@ def sql(
     if output is None:
         print_results(con, script, form, for_spreadsheet)
         return
-    check_destination(output)
     views = [view for (view,) in con.execute("SELECT sql FROM duckdb_views() WHERE NOT internal").fetchall()]
-    check_not_input(output, [db, file], [script, *views])
-    if output.exists() and not force:
-        raise GemsqlError(f"{str(output)!r} already exists. Add --force to replace it, or write to another file.")
+    check_output(output, force, [db, file], [script, *views])
     count = write_result(con, script, output, form, for_spreadsheet)
     click.echo(f"Wrote {count:,} {'row' if count == 1 else 'rows'} to {output}", err=True)
-
-
-def _chosen_format(form: str | None, output: Path | None, for_spreadsheet: bool) -> str:
-    if output is None:
-        form = form or ("table" if sys.stdout.isatty() and not for_spreadsheet else "csv")
-        if form == "parquet":
-            raise click.UsageError("--format parquet needs --output.")
-    elif (form := form or output.suffix[1:].lower()) not in FILE_FORMATS:
-        raise click.UsageError(f"--output writes {', '.join(FILE_FORMATS)}. End its name in one, or give --format.")
-    if for_spreadsheet and form != "csv":
-        raise click.UsageError("--for-spreadsheet applies only to CSV.")
-    return form
 
 
 def _read_script(file: Path | None) -> str:

@@ -26,7 +26,7 @@ from gemsql.cli.printing import command_line, print_json
 def train(db: Path | None, models: Path | None, device: str | None, as_json: bool, **given: Any) -> None:
     """Train a matcher for LEFT against RIGHT, or for the duplicates in LEFT.
 
-    A table is a CSV, Parquet or JSON file, or a name in --db.
+    A table is a CSV, Excel, Parquet or JSON file, or a name in --db.
 
     \b
     Examples:

@@ -47,6 +47,16 @@ class Corpus:
         vars(narrowed)["candidates"] = tuple(ends[places] for ends in self.candidates)
         return narrowed
 
+    def around(self, places: np.ndarray) -> Corpus:
+        """Only the records of some of its candidates, with those as its own."""
+        records, ends = np.unique([own[places] for own in self.candidates], return_inverse=True)
+        left_count = int(np.searchsorted(records, self.left_count))
+        record_of = np.split(np.arange(len(records)), [] if self.is_one_table else [left_count])
+        encoded = encode(self.encoded.records.take(records).compact(), self.encoded.frequencies)
+        smaller = Corpus(self.layout, encoded, tuple(record_of), left_count, self.ranks[records])
+        vars(smaller)["candidates"] = tuple(ends.reshape(2, -1))
+        return smaller
+
     def side_range(self, side: int) -> tuple[int, int]:
         return (0, self.left_count) if side == 0 or self.is_one_table else (self.left_count, len(self))
 
