@@ -200,6 +200,7 @@ def test_too_many_columns_are_refused_before_the_table_is_read(con, function):
 
 def test_a_wide_table_reads_less_text_at_once(con, monkeypatch):
     con.execute("INSERT INTO articles SELECT i, 'Bronchitis', 'It causes fever.' FROM range(10, 200) t(i)")
+    monkeypatch.setattr(targets, "WIDE", 4)
     columns = ", ".join(f"'x{at}' AS c{at}" for at in range(4 * targets.WIDE))
     con.execute(f"CREATE VIEW wide AS SELECT *, {columns} FROM illnesses")
     find, sizes = default.DefaultFinder.find, []

@@ -10,6 +10,8 @@ from gemsql.errors import GemsqlError
 
 FAMILIES = ("bert", "roberta", "xlm-roberta")
 INPUTS = ("ids", "segments", "mask")
+# Without VNNI, x86 adds two products of a byte and a weight in 16 bits, which larger weights overflow.
+WEIGHT_LEVELS = 64
 
 
 def encoder_graph(config: Mapping[str, Any], weights: Mapping[str, np.ndarray], quantized: bool) -> ModelProto:
@@ -45,7 +47,7 @@ def _embeddings(graph: _Graph, config: Mapping[str, Any]) -> str:
     words = graph.weights["embeddings.word_embeddings.weight"]
     if not graph.quantized:
         return graph.node("Sum", graph.node("Gather", graph.constant(words), "ids"), places, segments)
-    levels, scale = _quantize(words)
+    levels, scale = _quantize(words, 127)
     rows = graph.node("Cast", graph.node("Gather", graph.constant(levels, np.int8), "ids"), to=TensorProto.FLOAT)
     return graph.node(
         "Sum", graph.node("Mul", rows, graph.node("Gather", graph.constant(scale), "ids")), places, segments
@@ -77,8 +79,8 @@ def _head(graph: _Graph, states: str) -> dict[str, str]:
     return {}
 
 
-def _quantize(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    scale = np.maximum(np.abs(rows).max(axis=-1, keepdims=True), 1e-9).astype(np.float32) / 127
+def _quantize(rows: np.ndarray, levels: int) -> tuple[np.ndarray, np.ndarray]:
+    scale = np.maximum(np.abs(rows).max(axis=-1, keepdims=True), 1e-9).astype(np.float32) / levels
     return np.round(rows / scale), scale
 
 
@@ -113,7 +115,10 @@ class _Graph:
             step = self.node("Mul", largest, self.constant(1 / 127))
             scaled = self.node("Div", values, step)
             self._levels[values] = self.node("QuantizeLinear", scaled, self.constant(1.0), self._zero()), step
-        (levels, step), (weights, scale) = self._levels[values], _quantize(self.weights[f"{name}.weight"])
+        (levels, step), (weights, scale) = (
+            self._levels[values],
+            _quantize(self.weights[f"{name}.weight"], WEIGHT_LEVELS),
+        )
         factors = levels, self.constant(weights.T, np.int8), self.constant(1.0), self.constant(scale[:, 0])
         product = self.node("MatMulIntegerToFloat", *factors, self._zero(), domain="com.microsoft")
         return self.node("Add", self.node("Mul", product, step), self.constant(self.weights[f"{name}.bias"]))

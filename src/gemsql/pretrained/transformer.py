@@ -19,7 +19,7 @@ from gemsql.pretrained.subwords import Subwords
 from gemsql.runtime.background import checkpoint
 from gemsql.runtime.sessions import CUDA, open_session
 
-GRAPH_VERSION = 1  # Raise it when graph.py changes what it builds.
+GRAPH_VERSION = 2  # Raise it when graph.py changes what it builds.
 TOKENIZER_FILE, CONFIG_FILE, WEIGHTS_FILE = "tokenizer.json", "config.json", "model.safetensors"
 BUILT_FILE = "gemsql.onnx"  # in a folder that `portable_files` filled, in place of the weights
 MAX_TOKENS = 384
