@@ -7,9 +7,8 @@ from typing import NamedTuple, Protocol
 import pyarrow as pa
 
 from gemsql.enrichment.check.claims import STATED, STATUSES
-from gemsql.enrichment.documents.dates import document_times
 from gemsql.enrichment.documents.passages import Finding, Passage, batches, passage_of
-from gemsql.enrichment.documents.segmentation import Segmenter, check_sizes
+from gemsql.enrichment.documents.segmentation import Segmenter, check_documents
 from gemsql.enrichment.filling import FINDINGS, fill, is_refused
 from gemsql.enrichment.finders.default import DefaultFinder
 from gemsql.enrichment.finders.lesson import Lesson
@@ -53,18 +52,15 @@ class Extractor:
 
     def stream(self, documents: pa.Table | pa.RecordBatch) -> Iterator[Batch]:
         """The same, a bounded amount of text at a time."""
-        check_sizes(documents, self.targets)
-        times = document_times(documents, self.targets.as_of)
+        check_documents(documents, self.targets)
         if self.finder is not None:
             size = self.targets.text_budget(self.finder.batch_bytes)
             for passages in batches(self.segmenter.passages(documents), size):
-                rows = self._rows(passages, *self.finder.find(passages), times)
+                rows = self._rows(passages, *self.finder.find(passages))
                 found = pa.table(list(zip(*rows, strict=True)) or [()] * len(FINDINGS), schema=FINDINGS)
                 yield Batch(found, {one.document for one in passages}, {one.subject for one in passages})
 
-    def _rows(
-        self, passages: list[Passage], prose: Prose, found: list[Finding], times: list[float | None]
-    ) -> Iterator[tuple[object, ...]]:
+    def _rows(self, passages: list[Passage], prose: Prose, found: list[Finding]) -> Iterator[tuple[object, ...]]:
         targets = self.targets
         shows_all = targets.options.rejected or targets.as_of is not None
         for one, at in zip(found, passage_of(prose, [one.start for one in found]).tolist(), strict=True):
@@ -77,7 +73,7 @@ class Extractor:
                 yield (
                     *(passage.subject, column.name, one.value, one.score, passage.document),
                     *(passage.origins.span(*span) if passage.origins else span),
-                    *(one.nearest, sentence, STATUSES[one.status], times[passage.document], passage.source),
+                    *(one.nearest, sentence, STATUSES[one.status], passage.written, passage.source),
                 )
 
 
@@ -105,8 +101,7 @@ def with_decisions(targets: Targets, table: pa.Table, decisions: pa.Table | None
 
 def lesson_of(table: pa.Table, documents: pa.Table, seeds: pa.Table | None, segmenter: Segmenter) -> Lesson:
     targets = segmenter.targets
-    check_sizes(documents, targets)
-    document_times(documents, targets.as_of)
+    check_documents(documents, targets)
     if targets.decisions:
         table = fill(table, FINDINGS.empty_table(), targets)
     known = known_values(table, seeds, targets)

@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gemsql.enrichment.documents.slices import slices, text_bytes
 from gemsql.enrichment.targets.columns import Targets, is_number
 from gemsql.enrichment.targets.known_values import Known, as_text
+from gemsql.enrichment.text.tokens import Array
 from gemsql.runtime.progress import notice
 
 
@@ -28,10 +31,14 @@ def report_unfillable(table: pa.Table, targets: Targets, known: Sequence[Known])
             notice(f"The column {column.name!r} has no values to learn from, so it stays NULL. Give it some in seeds.")
 
 
-def report_unreached(table: pa.Table, documents: pa.Table, targets: Targets, read: set[int], reached: set[str]) -> None:
-    """`read` are the documents that reached a row, and `reached` the subjects that got one."""
-    has_text = pc.greater(pc.binary_length(as_text(documents[targets.text])), 0).to_pylist()
-    strays = [at for at, is_text in enumerate(has_text) if is_text and at not in read]
+def report_unreached(table: pa.Table, documents: pa.Table, targets: Targets, read: Array, reached: set[str]) -> None:
+    """`read` is true for each document that reached a row, and `reached` are the subjects that got one."""
+    strays, example, owner = 0, None, targets.document_subject
+    for offset, rows in slices(documents, targets):
+        own = np.flatnonzero((text_bytes(rows[targets.text]) > 0) & ~read[offset : offset + len(rows)])
+        if owner and len(own) and not strays:
+            example = rows[owner][own[0]].as_py()
+        strays += len(own)
     has_gap = pa.repeat(False, len(table))
     for column in targets.columns[1:]:
         has_gap = pc.or_(has_gap, table[column.name].is_null()) if column.wanted else has_gap
@@ -39,9 +46,7 @@ def report_unreached(table: pa.Table, documents: pa.Table, targets: Targets, rea
         has_gap.combine_chunks() if isinstance(has_gap, pa.ChunkedArray) else has_gap
     )
     waiting = [name for name in subjects.to_pylist() if name not in reached]
-    owner = targets.document_subject
-    example = documents[owner][strays[0]].as_py() if strays and owner else None
-    report_counts(len(strays), len(documents), example, len(waiting), len(table), waiting[0] if waiting else None)
+    report_counts(strays, len(documents), example, len(waiting), len(table), waiting[0] if waiting else None)
 
 
 def report_counts(strays: int, documents: int, stray: object, waiting: int, rows: int, row: object) -> None:

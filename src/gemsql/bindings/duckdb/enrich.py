@@ -74,12 +74,12 @@ def _read(call: Call) -> tuple[pa.Table, pa.Table, Targets]:
         )
     else:
         extractor = open_extractor(call.database.models, model, table, documents.schema, options, decisions)
-    found, read, reached, done = [FINDINGS.empty_table()], set[int](), set[str](), 0
+    found, read, reached, done = [FINDINGS.empty_table()], np.zeros(len(documents), bool), set[str](), 0
     checkpoint()
     with progress("Reading documents", len(documents)) as advance:
         for batch in extractor.stream(documents):
             found.append(batch.findings)
-            read |= batch.documents
+            read[list(batch.documents)] = True
             reached |= batch.subjects
             advance(max(batch.documents) - done)
             done = max(batch.documents)

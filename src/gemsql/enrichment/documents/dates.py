@@ -10,7 +10,7 @@ from gemsql.enrichment.text.numbers import quantities
 from gemsql.errors import GemsqlError
 
 
-def document_times(documents: pa.Table | pa.RecordBatch, column: str | None) -> list[float | None]:
+def document_times(documents: pa.RecordBatch, column: str | None) -> list[float | None]:
     """Numbers that grow with time, and None for a document that has no date."""
     if column is None:
         return [None] * len(documents)

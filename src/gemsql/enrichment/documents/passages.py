@@ -25,6 +25,12 @@ class Passage(NamedTuple):
     text: str
     origins: Origins | None = None  # of the whole document, if its markup was taken out; `offset` counts without it
     source: int = 0  # the same for the same document in any batch
+    written: float | None = None  # grows with the document's date, if it has one
+
+    @property
+    def size(self) -> int:
+        """Counts bytes, because a character of Chinese is as much work as a short word."""
+        return len(self.text.encode()) + PASSAGE_COST
 
 
 @dataclass(slots=True)
@@ -71,12 +77,11 @@ def disjoint(findings: list[Finding]) -> list[Finding]:
 
 
 def batches(passages: Iterable[Passage], limit: int = BATCH_BYTES) -> Iterator[list[Passage]]:
-    """Counts bytes, because a character of Chinese is as much work as a short word."""
     batch: list[Passage] = []
     size = 0
     for passage in passages:
         batch.append(passage)
-        size += len(passage.text.encode()) + PASSAGE_COST
+        size += passage.size
         if size >= limit:
             yield batch
             batch, size = [], 0

@@ -6,9 +6,11 @@ from itertools import groupby
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gemsql.enrichment.documents.dates import document_times
 from gemsql.enrichment.documents.markup import readable
 from gemsql.enrichment.documents.names import NameIndex
 from gemsql.enrichment.documents.passages import Passage, batches
+from gemsql.enrichment.documents.slices import slices, text_bytes
 from gemsql.enrichment.documents.subjects import SubjectFinder
 from gemsql.enrichment.targets.columns import Targets
 from gemsql.enrichment.targets.known_values import as_text
@@ -18,7 +20,6 @@ from gemsql.errors import GemsqlError
 MAX_DOCUMENT_BYTES = 20_000_000
 PASSAGE_CHARACTERS = 8_000
 PIECE_CHARACTERS = 200_000
-ROWS_AT_A_TIME = 64
 
 
 class Segmenter:
@@ -30,7 +31,7 @@ class Segmenter:
         self._names = NameIndex(() if self._is_plain else subjects)
         self._finder = SubjectFinder(subjects, self._names) if targets.document_subject is None and subjects else None
 
-    def passages(self, documents: pa.Table) -> Iterator[Passage]:
+    def passages(self, documents: pa.Table | pa.RecordBatch) -> Iterator[Passage]:
         for batch in batches(self._documents(documents)):
             for part in batch if self._finder is None else self._by_subject(batch, self._finder):
                 yield from _shortened(part)
@@ -38,16 +39,15 @@ class Segmenter:
     def subject_of(self, spelling: str | None) -> str | None:
         return spelling if spelling is None or spelling in self._subjects else self._names.find(spelling)
 
-    def _documents(self, documents: pa.Table) -> Iterator[Passage]:
+    def _documents(self, documents: pa.Table | pa.RecordBatch) -> Iterator[Passage]:
         owner = self.targets.document_subject
-        for offset in range(0, len(documents), ROWS_AT_A_TIME):
-            rows = documents.slice(offset, ROWS_AT_A_TIME)
-            texts = as_text(rows[self.targets.text]).to_pylist()
+        for offset, rows in slices(documents, self.targets):
+            texts, times = rows[self.targets.text].to_pylist(), document_times(rows, self.targets.as_of)
             subjects = [""] * len(texts) if owner is None else map(self.subject_of, as_text(rows[owner]).to_pylist())
             for at, (subject, text) in enumerate(zip(subjects, texts, strict=True)):
                 if text and subject is not None and self._subjects:
                     shown, origins = (text, None) if self._is_plain else readable(text)
-                    yield Passage(offset + at, 0, subject, shown, origins, stable_hash(text) >> 1)
+                    yield Passage(offset + at, 0, subject, shown, origins, stable_hash(text) >> 1, times[at])
 
     @staticmethod
     def _by_subject(documents: list[Passage], finder: SubjectFinder) -> Iterator[Passage]:
@@ -64,10 +64,11 @@ class Segmenter:
                         yield part
 
 
-def check_sizes(documents: pa.Table, targets: Targets) -> None:
-    texts = documents[targets.text]
-    if not pa.types.is_null(texts.type):
-        check_size(pc.max(pc.binary_length(texts)).as_py() or 0, targets.text)
+def check_documents(documents: pa.Table | pa.RecordBatch, targets: Targets) -> None:
+    """Refuses a text that is too large, or a date that is none, before the work begins."""
+    for _, rows in slices(documents, targets):
+        check_size(int(text_bytes(rows[targets.text]).max()), targets.text)
+        document_times(rows, targets.as_of)
 
 
 def check_size(size: int, text: str) -> None:
