@@ -2,7 +2,8 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 VENV ?= .venv
 INTERPRETER = $(VENV)/bin/python$(VERSION)
-INSTALL = $(VENV)/bin/pip install --quiet --constraint constraints.txt --editable
+PIP = $(VENV)/bin/pip install --quiet --constraint constraints.txt
+INSTALL = $(PIP) --editable
 
 .PHONY: demo test lint
 
@@ -31,8 +32,13 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(INTERPRETER)
 	$(INSTALL) ".[train]"
 	touch $@
 
+# dbt comes without its experimental parser, which downloads a binary while it installs, and which no test runs.
 $(VENV)/.test: pyproject.toml constraints.txt | $(INTERPRETER)
-	$(INSTALL) ".[train,paper,dbt,spark,dev]"
+	$(INSTALL) ".[train,paper,spark,dev]"
+	$(PIP) --no-deps dbt-core dbt-duckdb
+	$(INTERPRETER) -c 'from importlib.metadata import requires as r; print(*r("dbt-core"), *r("dbt-duckdb"), sep="\n")' \
+		| grep -v '^dbt-core' >$(VENV)/dbt.txt
+	$(PIP) --no-warn-conflicts --requirement $(VENV)/dbt.txt
 	touch $@ $(VENV)/.train
 
 # mypy and dbt need different versions of pathspec, so the linters have an environment of their own.
