@@ -55,7 +55,7 @@ class EntityOptions:
             self.keys.check_names_every_row()
         elif has_key:
             self.keys.check_filled()
-        rules = self._rules(decided or read_decisions(self.decisions, [self.keys]))
+        rules = self.rules(decided or read_decisions(self.decisions, [self.keys]))
         ignored = [*(self.ignore or ()), *filter(None, [self.source])]
         (rows,) = without_named([rows_of(self.table.rows)], [self.key], ignored)
         found = deduplicate(rows, tie_breaks, model, threshold, rules, is_stacked=self.source is not None)
@@ -93,7 +93,7 @@ class EntityOptions:
                 f"hold ({error}). Ids have the key's type, so cast the key to VARCHAR."
             ) from error
 
-    def _rules(self, decisions: Decisions) -> Rules:
+    def rules(self, decisions: Decisions) -> Rules:
         read: dict[str, Values] = {}
 
         def values(argument: str, name: str) -> Values:

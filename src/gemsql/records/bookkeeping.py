@@ -33,7 +33,8 @@ class Role(Enum):
     SUSPECT = "suspect"
 
 
-def role_of(leaf: Leaf, rows: int) -> Role:
+def role_of(leaf: Leaf, rows: int, share: float = 1.0) -> Role:
+    """`share` is the part of its table that these rows were drawn as."""
     values = leaf.values
     if not MIN_SERIAL_ROWS <= len(values) <= rows:
         return Role.EVIDENCE
@@ -50,7 +51,7 @@ def role_of(leaf: Leaf, rows: int) -> Role:
     if _all_match(values, _COUNTER):
         numbers = pc.extract_regex(values, _COUNTER).field(0).cast(pa.int64())
         distinct, span = pc.count_distinct(numbers).as_py(), pc.max(numbers).as_py() - pc.min(numbers).as_py() + 1
-        if distinct >= DISTINCT_SHARE * rows and span <= (MAX_GAP if rows >= MIN_ROWS else 1) * distinct:
+        if distinct >= DISTINCT_SHARE * rows and share * span <= (MAX_GAP if rows >= MIN_ROWS else 1) * distinct:
             return Role.SUSPECT
     return Role.EVIDENCE
 

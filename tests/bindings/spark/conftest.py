@@ -49,3 +49,9 @@ def frame(spark, con, tmp_path):
         return spark.read.parquet(file).repartition(2)
 
     return read
+
+
+@pytest.fixture
+def in_parts(monkeypatch):
+    """So small a task that these tables take the route of very large ones."""
+    monkeypatch.setattr("gemsql.bindings.spark.tasks.RECORDS_PER_TASK", 150)

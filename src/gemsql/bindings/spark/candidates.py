@@ -14,6 +14,7 @@ from gemsql.bindings.spark.routing import SLOT_BITS, Routes, plan_routes, slots_
 from gemsql.matching.join_index import ROWS_AT_ONCE
 from gemsql.matching.scoring.cascade import Cascade, Prepared
 from gemsql.matching.search.index import Index, Signatures
+from gemsql.matching.shards.cells import as_bytes
 from gemsql.records.leaves import rows_of
 from gemsql.values.text import buffers_of
 
@@ -68,8 +69,8 @@ def _send(cascade: Cascade, routes: Routes, side: int, batches: Batches) -> Batc
             {
                 "side": np.full(len(batch), side, np.int32),
                 "key": batch["key"],
-                "ids": _as_bytes(offsets, ids),
-                "weights": _as_bytes(offsets, weights),
+                "ids": as_bytes(offsets, ids),
+                "weights": as_bytes(offsets, weights),
                 "norm": norms,
             }
         )
@@ -101,12 +102,6 @@ def _runs(batches: Batches) -> Batches:
         runs = 2 * batch["task"].to_numpy() + batch["side"].to_numpy()
         for start, stop in pairwise(np.flatnonzero(np.diff(runs, prepend=-1, append=-1))):
             yield batch.slice(start, stop - start)
-
-
-def _as_bytes(offsets: np.ndarray, values: np.ndarray) -> pa.Array:
-    """Spark moves bytes as a block, and a list element by element."""
-    buffers = [None, pa.py_buffer((offsets * values.itemsize).astype(np.int32)), pa.py_buffer(values)]
-    return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
 
 def _signatures(rows: pa.RecordBatch) -> Signatures:

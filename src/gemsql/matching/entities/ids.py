@@ -8,8 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 
-def lasting_ids(clusters: np.ndarray, keys: pa.Array, previous: np.ndarray, old_ids: pa.Array) -> pa.Array:
-    """Each row's id. `previous` is its place in `old_ids`, or -1; those have the keys' type, and none is used anew."""
+def lasting_ids(
+    clusters: np.ndarray, keys: pa.Array, previous: np.ndarray, old_ids: pa.Array, is_whole: bool = True
+) -> pa.Array:
+    """Each row's id. `previous` is its place in `old_ids`, or -1; those have the keys' type, and none is used anew.
+
+    Part of a table cannot know which ids are unused, so there an entity that needs one gets NULL.
+    """
     ranks = pc.rank(keys, tiebreaker="first").to_numpy().astype(np.int64)
     heirs, inherited = _heirs(clusters, ranks, previous, pc.index_in(keys, old_ids).fill_null(-1).to_numpy())
     choice = np.full(clusters.max(initial=0) + 1, -1)
@@ -25,7 +30,8 @@ def lasting_ids(clusters: np.ndarray, keys: pa.Array, previous: np.ndarray, old_
     left = left[np.argsort(ranks[left])]
     used = pa.concat_arrays([keys, old_ids])
     choice[clusters[left]] = len(used) + np.arange(len(left))
-    return pa.concat_arrays([used, _unused_ids(keys.take(left), used)]).take(choice[clusters])
+    unused = _unused_ids(keys.take(left), used) if is_whole else pa.nulls(len(left), keys.type)
+    return pa.concat_arrays([used, unused]).take(choice[clusters])
 
 
 def _heirs(clusters: np.ndarray, ranks: np.ndarray, previous: np.ndarray, names: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -62,12 +68,12 @@ def _unused_ids(keys: pa.Array, used: pa.Array) -> pa.Array:
         return pa.array([start + step * (n + 1) for n in range(len(keys))], keys.type)
     taken, ids = set(used.to_pylist()), []
     for key in keys.to_pylist():
-        ids.append(next(name for number in count(2) if (name := _variant(key, number)) not in taken))
+        ids.append(next(name for number in count(2) if (name := id_variant(key, number)) not in taken))
         taken.add(ids[-1])
     return pa.array(ids, keys.type)
 
 
-def _variant(key: str, number: int) -> str:
+def id_variant(key: str, number: int) -> str:
     """A UUID's column can hold only another."""
     try:
         return str(uuid.uuid5(uuid.UUID(key), str(number)))

@@ -55,11 +55,16 @@ class Resolution:
     threshold: float
 
 
+def least_score(threshold: float) -> float:
+    """A pair that scores less has no bearing on the entities."""
+    return min(NEGLIGIBLE, CLEAR_SPLIT * threshold)
+
+
 def resolve(record_of: np.ndarray, tie_breaks: np.ndarray, pairs: Links, threshold: float, rules: Rules) -> Resolution:
     """`pairs` are of records. A row whose record is -1 says too little for a score, but rules still hold for it."""
     order = np.lexsort((tie_breaks, record_of))
     rules, record_of = _reordered(rules, order), record_of[order]
-    pairs = pairs.take(pairs.scores >= min(NEGLIGIBLE, CLEAR_SPLIT * threshold))
+    pairs = pairs.take(pairs.scores >= least_score(threshold))
     groups = Groups(len(order), rules, threshold + CLEAR_MERGE * (1 - threshold))
     ruled, scored = [(*rules.decisions[:2], Reason.DECISION)], []
     # Where rules leave a choice, rows that were together last time go first.

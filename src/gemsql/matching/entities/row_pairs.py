@@ -39,15 +39,22 @@ def best_per_row(pairs: Links, top: int) -> Links:
 def _checked_total(pairs: Links, copies: np.ndarray, top: int | None, preview: Callable[[int], str]) -> int:
     a, b, _ = pairs
     sizes = copies[a] * copies[b]
-    limit = max(MAX_PAIRS, max(MAX_PAIRS_PER_ROW, top or 0) * int(copies.sum()))
-    if sizes.sum() > limit:
+    if sizes.sum() > (limit := most_pairs(int(copies.sum()), top)):
         worst = sizes.argmax()
-        raise GemsqlError(
-            f"This join would return {sizes.sum():,} pairs; the limit is {limit:,}. {copies[a[worst]]:,} left rows "
-            f"and {copies[b[worst]]:,} right rows all hold {preview(a[worst])}. "
-            "Filter those rows out, join DISTINCT rows, or set cardinality."
-        )
+        raise too_many_pairs(sizes.sum(), limit, copies[a[worst]], copies[b[worst]], preview(a[worst]))
     return int(sizes.sum())
+
+
+def most_pairs(rows: int, top: int | None = None) -> int:
+    return max(MAX_PAIRS, max(MAX_PAIRS_PER_ROW, top or 0) * rows)
+
+
+def too_many_pairs(total: int, limit: int, left_rows: int, right_rows: int, preview: str) -> GemsqlError:
+    return GemsqlError(
+        f"This join would return {total:,} pairs; the limit is {limit:,}. {left_rows:,} left rows "
+        f"and {right_rows:,} right rows all hold {preview}. "
+        "Filter those rows out, join DISTINCT rows, or set cardinality."
+    )
 
 
 @kernel

@@ -1,5 +1,6 @@
 """What the user says of a table's rows, whatever their scores."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -59,16 +60,25 @@ class Rules:
         return bool(self.split_on) or self.sources is not None or not self.decisions.is_match.all()
 
 
-def values_of(name: str, column: pa.Array) -> Values:
-    """Text is compared without case, spaces and punctuation. A number keeps its sign and its point."""
+def values_of(name: str, column: pa.Array, placeholders: Collection[str] = ()) -> Values:
+    """`placeholders` are keys, as `keyed_values` gives them."""
+    rows, keys, text = keyed_values(column, placeholders)
+    codes = keys.dictionary_encode().indices.to_numpy().astype(np.int64)
+    examples = np.empty(codes.max(initial=-1) + 1, np.int64)
+    examples[codes] = np.arange(len(codes))
+    return Values(name, rows, codes, text.take(examples))
+
+
+def keyed_values(column: pa.Array, placeholders: Collection[str] = ()) -> tuple[np.ndarray, pa.Array, pa.Array]:
+    """The row, the key and the text of each real value.
+
+    Text is compared without case, spaces and punctuation. A number keeps its sign and its point.
+    """
     leaves = rows_of(column).leaves
     rows = np.concatenate([np.empty(0, np.int64), *(leaf.rows for leaf in leaves)])
     text = pa.concat_arrays([pa.array([], pa.large_string()), *(leaf.values for leaf in leaves)])
     keys = comparable(text)
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) or pa.types.is_decimal(column.type):
         keys = pc.if_else(keys.is_valid(), text, keys)
-    is_real = np.asarray(keys.is_valid())
-    codes = keys.drop_null().dictionary_encode().indices.to_numpy().astype(np.int64)
-    examples = np.empty(codes.max(initial=-1) + 1, np.int64)
-    examples[codes] = np.flatnonzero(is_real)
-    return Values(name, rows[is_real], codes, text.take(examples))
+    is_real = np.asarray(keys.is_valid()) & ~np.asarray(pc.is_in(keys, pa.array(placeholders, keys.type)))
+    return rows[is_real], keys.filter(is_real), text.filter(is_real)

@@ -43,9 +43,12 @@ def without_named(tables: Sequence[Rows], keys: Sequence[str | None], ignore: It
     return [rows.without(named | {folded((key or "id",))}) for rows, key in zip(tables, keys, strict=True)]
 
 
-def learn_corpus(tables: Sequence[Rows]) -> Corpus:
-    """The tables without their serial numbers, constants and load times, which only blur the rest."""
-    roles = [[(leaf, role_of(leaf, rows.filled)) for leaf in rows.leaves] for rows in tables]
+def learn_corpus(tables: Sequence[Rows], shares: Sequence[float] = (1.0, 1.0)) -> Corpus:
+    """The tables without their serial numbers, constants and load times, which only blur the rest.
+
+    Where they are samples, `shares` has the part of its whole table that each is.
+    """
+    roles = [[(x, role_of(x, rows.filled, shares[n])) for x in rows.leaves] for n, rows in enumerate(tables)]
     doubted = [{folded(leaf.path) for leaf, role in side if role is not Role.EVIDENCE} for side in roles]
     # What is evidence in one table is evidence in the other, even if few rows make it look constant there.
     trusted = {folded(leaf.path) for side in roles for leaf, role in side if role is Role.EVIDENCE}

@@ -24,9 +24,12 @@ LIKELY_LEAD, LIKELY_COSINE = 1.2, 0.5
 MIN_LIFT, NEARLY_BEST = 0.35, 0.8
 
 
-def find_stacked(rows: Rows, tie_breaks: np.ndarray) -> dict[Path, Path]:
-    """The joint name, such as `first/last/full_name`, of each column that is read with others."""
-    size = min(rows.count, int(SAMPLE_FACTOR * rows.count**0.5))
+def find_stacked(rows: Rows, tie_breaks: np.ndarray, total: int | None = None) -> dict[Path, Path]:
+    """The joint name, such as `first/last/full_name`, of each column that is read with others.
+
+    `total` counts the table's rows, where these are a sample of it.
+    """
+    size = min(rows.count, int(SAMPLE_FACTOR * (total or rows.count) ** 0.5))
     sample = rows.only(np.sort(np.argsort(tie_breaks)[:size]))
     layout = choose_layout([sample])
     records = layout.records(0, sample)

@@ -28,7 +28,7 @@ class Docket:
     @staticmethod
     def of(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Docket:
         is_left = np.arange(len(corpus)) < corpus.left_count
-        graph = Graph(a, b, len(corpus), (is_left, is_left == corpus.is_one_table))
+        graph = Graph(a, b, len(corpus), (is_left & corpus.is_own, (is_left == corpus.is_one_table) & corpus.is_own))
         whole = whole_records(corpus.encoded, a, b)
         cosines = np.minimum(record_cosines(whole), 1)
         ranking = Ranking(graph, cosines, NEIGHBOURS if corpus.is_one_table else LEADERS)

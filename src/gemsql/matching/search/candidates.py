@@ -34,28 +34,32 @@ def find_candidates(
     """
     count = len(encoded)
     budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
-    limits = DEDUPE_CANDIDATES if left_count is None else DEEP_CANDIDATES if is_deep else CANDIDATES_PER_RECORD
-    best = max(least, int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits)))
+    best = max(least, candidates_each(count, left_count is None, is_deep))
     signatures = _sign(encoded, budget, blocks)
     is_left = np.arange(count) < (count if left_count is None else left_count)
     if left_count is None:
-        found = [_search(signatures, is_left, is_left, best + 1, budget)]
+        found = [nearest(signatures, is_left, is_left, best + 1, budget)]
     elif count <= LARGE or least:
-        found = [_search(signatures, side, ~side, best, budget) for side in (is_left, ~is_left)]
+        found = [nearest(signatures, side, ~side, best, budget) for side in (is_left, ~is_left)]
     else:
-        first = _search(signatures, is_left, ~is_left, best, budget)
+        first = nearest(signatures, is_left, ~is_left, best, budget)
         settled = _settled(first, count)
         is_open = np.ones(count, bool)
         is_open[first.left[settled]] = is_open[first.right[settled]] = False
         asking = is_open | surveyed
         found = [Pairs(*(part[settled | asking[first.left] | surveyed[first.right]] for part in first))]
-        found.append(_search(signatures, asking & ~is_left, is_left, best, budget))
+        found.append(nearest(signatures, asking & ~is_left, is_left, best, budget))
         deep = _sign(encoded, DEEPER * budget, blocks, asking)
         found += [
-            _search(deep, asking & side, is_open & ~side, best, DEEPER * budget / 2) for side in (is_left, ~is_left)
+            nearest(deep, asking & side, is_open & ~side, best, DEEPER * budget / 2) for side in (is_left, ~is_left)
         ]
     a, b = split_keys(sorted_unique(np.concatenate([pair_keys(a, b)[a != b] for a, b, _ in found])))
     return (a, b) if blocks is None else (a[blocks[a] == blocks[b]], b[blocks[a] == blocks[b]])
+
+
+def candidates_each(count: int, is_one_table: bool, is_deep: bool = False) -> int:
+    limits = DEDUPE_CANDIDATES if is_one_table else DEEP_CANDIDATES if is_deep else CANDIDATES_PER_RECORD
+    return int(np.clip(TOTAL_CANDIDATES // max(count, 1), *limits))
 
 
 def _sign(encoded: Encoded, budget: float, blocks: np.ndarray | None, wanted: np.ndarray | bool = True) -> Signatures:
@@ -68,7 +72,7 @@ def _sign(encoded: Encoded, budget: float, blocks: np.ndarray | None, wanted: np
     return signatures._replace(ids=signatures.ids ^ np.repeat(salts, np.diff(signatures.offsets)))
 
 
-def _search(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:
+def nearest(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:
     members = np.flatnonzero(among)
     index, rows, longest = Index(signatures, members), np.flatnonzero(queries), int(8 * budget)
     found = index.search(signatures, rows, best=best, longest=longest)

@@ -29,6 +29,8 @@ class Corpus:
     # A number that each record shares with all its candidates, and the fewest that it is searched for.
     blocks: np.ndarray | None = None
     least_candidates: int = 0
+    # In one part of larger tables, the records whose candidates are all here.
+    is_own: np.ndarray | bool = True
 
     @property
     def is_one_table(self) -> bool:

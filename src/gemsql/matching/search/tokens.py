@@ -74,11 +74,19 @@ def concatenate_offsets(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 def count_frequencies(tokens: Tokens) -> Frequencies:
     records = len(tokens.offsets) - 1
-    counts = np.zeros(1 << int(np.clip(len(tokens.ids).bit_length() + 1, 18, 23)), np.int32)
+    counts = np.zeros(buckets_for(len(tokens.ids)), np.int32)
     _count(tokens.ids, tokens.tags, shift_for(len(counts)), counts)
+    return Frequencies(weights_for(np.arange(counts.max() + 1), records)[counts], records)
+
+
+def buckets_for(tokens: int) -> int:
+    return 1 << int(np.clip(tokens.bit_length() + 1, 18, 23))
+
+
+def weights_for(counts: np.ndarray, records: int) -> np.ndarray:
     # A token that two records share was seen twice here, but never when a stored model meets new rows.
-    by_count = WEIGHT_STEPS * np.log((records + 1) / np.maximum(np.arange(counts.max() + 1), 2))
-    return Frequencies(np.clip(by_count.round(), 1, MAX_WEIGHT).astype(np.uint8)[counts], records)
+    rarity = WEIGHT_STEPS * np.log((records + 1) / np.maximum(counts, 2))
+    return np.asarray(np.clip(rarity.round(), 1, MAX_WEIGHT), np.uint8)
 
 
 def weigh(tokens: Tokens, frequencies: Frequencies) -> np.ndarray:
