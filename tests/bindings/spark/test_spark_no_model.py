@@ -66,7 +66,7 @@ def test_dedupe_in_parts_keeps_the_rules_and_the_ids_of_duckdb(con, frame, capsy
     assert sum(found[key] == expected[key] for key in found) >= 0.98 * len(found)
     assert found[0] != found[5] and found[10] != found[11] and found[25] == 20 and found[7] == 7
     assert found[30] == found[40] and found[61] == found[62] == 60 and found[60] < 0
-    assert "'ask accounts' (134 rows)" in notices and "such as (0, 7777)" in notices
+    assert "'ask accounts' (135 rows)" in notices and "such as (0, 7777)" in notices
 
 
 def test_components_of_a_long_chain_and_a_hub(spark, monkeypatch):

@@ -16,7 +16,7 @@ from gemsql.bindings.spark.components import connected
 from gemsql.bindings.spark.frames import Batches
 from gemsql.bindings.spark.reading import Reading
 from gemsql.bindings.spark.tasks import PACKETS, by_task, kept, opened, packets, task_count, task_of
-from gemsql.matching.search.candidates import DUPLICATE_OVERLAP
+from gemsql.matching.search.candidates import SETTLED_OVERLAP
 from gemsql.matching.shards.cells import unpack
 from gemsql.matching.shards.census import Census
 from gemsql.matching.shards.search import FOUND, ROUTES, Search, merged
@@ -42,8 +42,8 @@ def scored_pairs(reading: Reading, least: float, exclusive: tuple[bool, bool] | 
     sent = asked.select(F.col("b").alias("record"), "task", F.col("a").alias("partner"), F.lit(False).alias("is_own"))
     own = homes.select("record", "task", F.lit(None).cast("long"), F.lit(True))
     # One shuffle serves both the grouping and the join.
-    wanted = sent.union(own).repartition("record").groupBy("record", "task")
-    wanted = wanted.agg(F.collect_set("partner").alias("partners"), F.max("is_own").alias("is_own"))
+    groups = sent.union(own).repartition("record").groupBy("record", "task")
+    wanted = groups.agg(F.collect_set("partner").alias("partners"), F.max("is_own").alias("is_own"))
     verdicts = by_task(judge, _VERDICTS, tasks, wanted.join(reading.records, "record"))
     lowest = (F.min(name).alias(name) for name in ("logit", "score"))
     return kept(verdicts.groupBy("a", "b").agg(*lowest, F.sum("views").alias("views")).where("views = 2").drop("views"))
@@ -61,7 +61,7 @@ def _candidates(reading: Reading) -> DataFrame:
 
 def _homes(near: DataFrame, tasks: int, largest: float) -> DataFrame:
     """(record, task). Of a chain of likely matches that is too large, only best pairs stay together."""
-    chains = connected(near.where(F.col("is_best") | (F.col("overlap") > DUPLICATE_OVERLAP)))
+    chains = connected(near.where(F.col("is_best") | (F.col("overlap") > SETTLED_OVERLAP)))
     large = chains.groupBy("component").count().where(F.col("count") > largest)
     bests = near.where("is_best").select(F.col("a").alias("node"), F.least("a", "b").alias("pair"))
     placed = chains.join(F.broadcast(large), "component", "left").join(bests, "node", "left")

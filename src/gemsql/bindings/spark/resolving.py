@@ -1,7 +1,7 @@
 """From scored records to entities. Rows that anything could put together meet in one task, which applies the rules."""
 
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -45,11 +45,8 @@ class Resolver:
         members = kept(_scorable(reading).join(rows, "row").select("*", node))
         edges, resolver = [pairs.where(F.col("score") >= self.threshold).select("a", "b")], self
         if self.merge_on:
-            schema = "row long, node long, rule int, key string, spelling string"
-            values = members.select("row", "node", "facts").mapInArrow(lambda batches: self._values(batches), schema)
-            resolver = replace(self, placeholders=find_placeholders(values, reading, self.merge_on))
-            real = members.select("row", "node", "facts").mapInArrow(lambda batches: resolver._values(batches), schema)
-            edges.append(real.select("node", F.xxhash64("rule", "key")))
+            resolver = replace(self, placeholders=find_placeholders(self._values(members), reading, self.merge_on))
+            edges.append(resolver._values(members).select("node", F.xxhash64("rule", "key")))
         if "was" in members.columns:
             edges.append(members.where(F.col("was").isNotNull()).select("node", F.xxhash64(F.lit("was"), "was")))
         if self.decisions.is_match.any():
@@ -63,7 +60,12 @@ class Resolver:
         schema = StructType().add("row", LongType()).add("key", kind).add("cluster", LongType()).add("cluster_id", kind)
         return kept(by_task(resolver._resolve, schema, tasks, *sent))
 
-    def _values(self, batches: Batches) -> Batches:
+    def _values(self, members: DataFrame) -> DataFrame:
+        """Those of the merge_on columns, apart from placeholders."""
+        schema = "row long, node long, rule int, key string, spelling string"
+        return members.select("row", "node", "facts").mapInArrow(partial(Resolver._read_values, self), schema)
+
+    def _read_values(self, batches: Batches) -> Batches:
         for batch in batches:
             for rule, name in enumerate(self.merge_on):
                 rows, keys, text = keyed_values(batch["facts"].field(name), self.placeholders.get(name, ()))

@@ -30,7 +30,7 @@ def lasting_ids(
     left = left[np.argsort(ranks[left])]
     used = pa.concat_arrays([keys, old_ids])
     choice[clusters[left]] = len(used) + np.arange(len(left))
-    unused = _unused_ids(keys.take(left), used) if is_whole else pa.nulls(len(left), keys.type)
+    unused = unused_ids(keys.take(left), used) if is_whole else pa.nulls(len(left), keys.type)
     return pa.concat_arrays([used, unused]).take(choice[clusters])
 
 
@@ -57,7 +57,7 @@ def _first_of_each(groups: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     return np.flatnonzero(ranks == least[groups])
 
 
-def _unused_ids(keys: pa.Array, used: pa.Array) -> pa.Array:
+def unused_ids(keys: pa.Array, used: pa.Array) -> pa.Array:
     """For a row that left the entity which keeps its key as the id."""
     if not len(keys):
         return keys

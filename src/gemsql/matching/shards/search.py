@@ -17,7 +17,7 @@ from gemsql.matching.shards.census import Census
 from gemsql.matching.shards.shard import Shard
 from gemsql.records.records import Records
 
-ROUTES = 6
+ROUTES = 8
 # Postings that a record may read in each of its parts.
 BUDGET = 300
 # A token of more records than this leads nowhere, as in a whole table. So no value can make a part large.
