@@ -3,6 +3,7 @@
 python benchmarks/entities.py --data DIR [customers lookup rules] [--rows 1000000]
 """
 
+import os
 import subprocess
 import sys
 import time
@@ -71,7 +72,7 @@ def lookup(given: Namespace) -> None:
         CREATE TABLE people AS SELECT * EXCLUDE person FROM l;
         CREATE TABLE texts AS SELECT id, concat_ws(' ', {", ".join(COLUMNS)}) AS text FROM l;
         CREATE TABLE added AS SELECT * EXCLUDE person REPLACE (-1 - id AS id) FROM r LIMIT {ADDED}""")
-    build = timed(lambda: gemsql.index(con, "people", name="people"))
+    build = _seconds(lambda: gemsql.index(con, "people", name="people"))
     record = f"struct_pack({', '.join(f'r.{column}' for column in COLUMNS)})"
     asked = con.execute(f"SELECT l.id, {record} FROM r JOIN l USING (person) ORDER BY r.id LIMIT {LOOKUPS}").fetchall()
     scan = "SELECT id FROM texts ORDER BY jaro_winkler_similarity(text, ?) DESC LIMIT 5"
@@ -85,11 +86,12 @@ def lookup(given: Namespace) -> None:
 
     query = "SELECT gem_search('people', 'ann lee')"
     script = f"import gemsql; gemsql.connect(models={str(MODELS)!r}).execute({query!r}).fetchall()"
-    cold = timed(lambda: subprocess.run([sys.executable, "-c", script], check=True), 3)
+    cold = min(_seconds(lambda: subprocess.run([sys.executable, "-c", script], check=True)) for _ in range(3))
     size = sum(file.stat().st_size for file in (MODELS / "indexes/people").iterdir())
-    add = timed(lambda: gemsql.index(con, name="people", add="added"))
-    print(f"A new process answers in {cold:.2f} s. Building takes {build:.1f} s and {size / 1e6:.0f} MB;", end="")
-    print(f" adding {ADDED:,} rows takes {add:.3f} s, 1/{build / add:.0f} of that")
+    add = _seconds(lambda: gemsql.index(con, name="people", add="added"))
+    for name, (wall, cpu) in {"A new process's answer": cold, "Building": build, f"Adding {ADDED:,} rows": add}.items():
+        print(f"{name}: {wall:.2f} s ({cpu:.2f} s of CPU)")
+    print(f"Adding takes 1/{build[0] / add[0]:.0f} of building (1/{build[1] / add[1]:.0f}). It has {size / 1e6:.0f} MB")
 
 
 def rules(given: Namespace) -> None:
@@ -112,9 +114,9 @@ def _share(con: DuckDBPyConnection, query: str) -> float:
 
 
 def _seconds(work: Callable[[], Any]) -> tuple[float, float]:
-    """By the clock, and of CPU."""
-    started = time.process_time()
-    return timed(work), time.process_time() - started
+    """By the clock, and of CPU, with that of any process that it runs."""
+    started = time.process_time() + sum(os.times()[2:4])
+    return timed(work), time.process_time() + sum(os.times()[2:4]) - started
 
 
 def _each(asked: list[tuple[int, Any]], find: Callable[[Any], list[tuple[int]]]) -> tuple[float, float, float]:

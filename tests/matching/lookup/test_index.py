@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -132,6 +133,18 @@ def test_any_damaged_file_is_named(con, store):
                 search(con, "cafe")
         file.write_bytes(content)
     assert search(con, "cafe")
+
+
+def test_an_index_of_format_1_keeps_its_answers_and_takes_rows(tmp_path):
+    """It has two segments and a removed row. Users have such files, so never make this one again."""
+    folder = shutil.copytree(Path(__file__).with_name("format_1"), tmp_path / "old")
+    old = gemsql.connect(models=folder)
+    for record, expected in json.loads((folder / "answers.json").read_text()):
+        found = search(old, record, k=2)
+        assert all(hit["key"] == was["key"] for hit, was in zip(found, expected, strict=True) if was["score"] > 1e-4)
+        assert [hit["score"] for hit in found] == pytest.approx([hit["score"] for hit in expected], abs=1e-4)
+    gemsql.index(old, name="shops", add=old.sql("SELECT 500 AS id, 'Wholly Other' AS name"))
+    assert search(old, "wholly other")[0]["key"] == 500
 
 
 def test_a_newer_format_is_refused(con, store):
