@@ -40,7 +40,9 @@ class Trial:
         if len(a):
             docket = Docket.of(corpus, a, b)
             if varied and len(corpus) > 500 and self.rng.random() < 0.3:
-                top = docket.cosines.top[:, : 8 if corpus.is_one_table else self.rng.choice([2, 2, 3])]
+                top = docket.neighbours(corpus.is_one_table).top[
+                    :, : 8 if corpus.is_one_table else self.rng.choice([2, 2, 3])
+                ]
                 docket = docket.take(np.unique(top[top >= 0]))
             self.hearing, (a, b) = Hearing(Reading(corpus, exclusive), docket), docket.graph[:2]
         self.is_match = self.thing_of[a] == self.thing_of[b]

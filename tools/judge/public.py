@@ -19,7 +19,7 @@ FOLDS = (
 )
 # Only ever measured. The first is under the GPL, and the others are generated.
 NEVER_FITTED = ("tariffs-es", "customers", "febrl4")
-VARIANTS, VARIANTS_OF_NAMES = 16, 4
+VARIANTS, VARIANTS_OF_NAMES = 24, 6
 
 
 def task_names(data: Path) -> list[str]:
@@ -66,7 +66,7 @@ def variants(task: Task) -> Iterator[Task]:
     if sum(map(len, task.tables)) < 25_000:
         yield task
     for number in range(1, VARIANTS_OF_NAMES if is_names else VARIANTS):
-        own = _thinned(task, rng, rng.choice([3000, 6000] if is_names else [800, 2000, 4000, 8000]))
+        own = thinned(task, rng, rng.choice([3000, 6000] if is_names else [800, 2000, 4000, 8000]))
         if rng.random() < 0.35:
             own = _without_a_column(own, rng)
         if number % 3 == 0 and not is_names:
@@ -79,7 +79,7 @@ def _taken(task: Task, kept: list[np.ndarray]) -> Task:
     return Task(task.name, tables, [things[own] for things, own in zip(task.things, kept, strict=True)])
 
 
-def _thinned(task: Task, rng: random.Random, rows: int) -> Task:
+def thinned(task: Task, rng: random.Random, rows: int) -> Task:
     """Some of the things, and some of each one's rows."""
     draw = np.random.default_rng(rng.randrange(2**32)).random
     shares = [rng.choice([1, 1, 1, 0.7, 0.4]) for _ in task.tables]

@@ -78,7 +78,7 @@ class PandasFrames(ArrowFrames):
             right = right.reset_index(drop=set(right.index.names) <= set(right.columns))
         elif not right.index.equals(self.pd.RangeIndex(len(right))):
             right = right.reset_index(names=[f"right_index{n or ''}" for n in range(right.index.nlevels)])
-        labels = self._taken(left.index.to_frame(index=False, allow_duplicates=True), rows[0])
+        labels = self._taken(left.index.to_frame(index=False), rows[0])
         left_names, right_names = joined_names([*left.index.names, *left.columns], right.columns)
         names = left_names[left.index.nlevels :], right_names
         sides = zip((left, right), rows, names, strict=True)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
@@ -59,7 +59,7 @@ def index(
     key: str | None = None,
     ignore: Sequence[str] = (),
     model: str | None = None,
-    meaning: bool | None = None,
+    meaning: bool | Literal["multilingual"] | None = None,
     add: Any = None,
     remove: Any = None,
 ) -> IndexReport:
@@ -72,9 +72,13 @@ def index(
     folder, is_update = index_folder(database.models, name), add is not None or remove is not None
     if (table is not None) == is_update:
         raise GemsqlError("Give either a table, to build the index, or rows to add or remove, to update it.")
+    if meaning not in (None, True, False, "multilingual"):
+        raise GemsqlError(f"meaning must be None, True, False or 'multilingual', not {meaning!r}.")
     if is_update:
-        if key or ignore or model:
-            raise GemsqlError("An index keeps its key, ignored columns and model. To change them, build it again.")
+        if key or ignore or model or meaning is not None:
+            raise GemsqlError(
+                "An index keeps its key, ignored columns, model and meaning. To change them, build it again."
+            )
         added, (manifest, replaced, removed) = _update(con, folder, add, remove)
     else:
         keys = _named_rows(con, table, "table", key or "id")
@@ -85,7 +89,8 @@ def index(
         if model is not None:
             found, swapped = find_model(database.models, model, OPEN, shape_of(keys.table.rows.type), database.device)
         about = {"key": keys.name, "key_kind": "integer" if _are_integers(keys.values) else "text"}
-        manifest, replaced, removed = build_index(folder, rows, _spelled(keys.values), about, found, swapped), 0, 0
+        manifest = build_index(folder, rows, _spelled(keys.values), about, found, swapped, meaning, database.device)
+        replaced = removed = 0
     reading, count = read_settings(folder, manifest)[0], sum(entry["count"] for entry in manifest["segments"])
     columns = reading.columns[reading.row_side]
     return IndexReport(name, str(folder), count, columns, added, replaced, removed, time.perf_counter() - started)
@@ -102,7 +107,7 @@ def _update(con: DuckDBPyConnection, folder: Path, add: Any, remove: Any) -> tup
     elif remove is not None:
         table = read_table(con, remove, "table to remove", as_text=isinstance(remove, str | os.PathLike))
         removed = _like_stored(Key(table, manifest["key"]).values.drop_null(), manifest)
-    update = update_index(folder, rows, added, removed)
+    update = update_index(folder, rows, added, removed, database_of(con).device)
     if unknown := len(removed.unique()) - update.removed:
         notice(f"{unknown:,} of the keys to remove were not in the index.")
     return len(added), update

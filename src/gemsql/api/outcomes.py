@@ -65,7 +65,7 @@ def run_enrich(con: DuckDBPyConnection, table: Any, documents: Any, arguments: M
         if (changed := np.array([cell is not None for cell in new], bool)).any():
             place = read.column_names.index(name) - read.num_columns
             frame = kind.with_cells(frame, place, changed, done.result.column(place))
-    review = FillReview(done.names[0], read, done.call.tables["documents"].rows, findings, targets, cells)
+    review = FillReview(done.names[0], read, done.tables[1], findings, targets, cells)
     return Outcome(frame, lambda: review, render_fills)
 
 

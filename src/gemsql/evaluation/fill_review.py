@@ -24,7 +24,7 @@ class FillReview:
 
     name: str
     table: pa.Table
-    documents: pa.StructArray
+    documents: pa.Table
     findings: pa.Table
     targets: Targets
     cells: Mapping[str, list[Any]]
@@ -82,7 +82,7 @@ def render_fills(review: FillReview) -> str:
 
 
 def _doubtful_lines(review: FillReview) -> Iterator[list[str]]:
-    texts = review.documents.field(review.targets.text)
+    texts = review.documents[review.targets.text]
     for found in review.doubts[:SHOWN_VALUES].to_pylist():
         spelled = " ".join(texts[found["document"]].as_py()[found["span_start"] : found["span_end"]].split())
         sentence = _marked_in(found["sentence"], [spelled, found["value"]])

@@ -37,6 +37,8 @@ class EntityOptions:
     split_on: Sequence[str] | None = None
     decisions: Table | None = None
     previous: Table | None = None
+    meaning: bool | None = None
+    device: str = "auto"
 
     @cached_property
     def keys(self) -> Key:
@@ -58,7 +60,9 @@ class EntityOptions:
         rules = self.rules(decided or read_decisions(self.decisions, [self.keys]))
         ignored = [*(self.ignore or ()), *filter(None, [self.source])]
         (rows,) = without_named([rows_of(self.table.rows)], [self.key], ignored)
-        found = deduplicate(rows, tie_breaks, model, threshold, rules, is_stacked=self.source is not None)
+        found = deduplicate(
+            rows, tie_breaks, model, threshold, rules, self.source is not None, self.meaning, self.device
+        )
         if has_key and not self.previous:
             self.keys.check_unshared(found.resolution.clusters)
         return found

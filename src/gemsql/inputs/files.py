@@ -122,6 +122,8 @@ def check_file(con: duckdb.DuckDBPyConnection, path: str, title: str, rows: pa.S
 
 def check_queried_file(name: str, rows: pa.StructArray) -> None:
     """For a table function's argument. A UDF must not query its own database, so this opens another."""
+    if isinstance(rows, pa.ChunkedArray):
+        rows = rows.chunk(0)
     if _JSON.search(name) and os.path.isfile(name):
         _check_json(name, f"The file {name!r}", rows)
     elif is_csv(name) and os.path.isfile(name):

@@ -90,9 +90,13 @@ def _chosen(book: Any, path: str, name: str | None) -> Any:
     known = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if name is not None:
         if named := [sheet.name for sheet in known if sheet.name.casefold() == name.casefold()]:
-            return book.get_sheet_by_name(named[0])
+            return book.get_sheet_by_name(named[0], load_merged_cells=False)
         raise GemsqlError(f"The file {path!r} has no sheet {name!r}. It has: {', '.join(s.name for s in known)}.")
-    shown = (book.get_sheet_by_name(sheet.name) for sheet in known if sheet.visible == SheetVisibleEnum.Visible)
+    shown = (
+        book.get_sheet_by_name(sheet.name, load_merged_cells=False)
+        for sheet in known
+        if sheet.visible == SheetVisibleEnum.Visible
+    )
     filled = [sheet for sheet in shown if sheet.height]
     if not filled:
         raise GemsqlError(f"The file {path!r} is empty.")

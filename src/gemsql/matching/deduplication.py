@@ -10,6 +10,7 @@ from gemsql.matching.entities.resolution import Links, Resolution, resolve
 from gemsql.matching.entities.rules import Rules
 from gemsql.matching.learning.rule_labels import labels_from
 from gemsql.matching.learning.stacked import find_stacked, unstacked
+from gemsql.matching.meaning.stage import Meaning
 from gemsql.matching.model import Model
 from gemsql.matching.pair_scores import Scored, corpus_for, score_candidates
 from gemsql.ml.logistic import sigmoid
@@ -33,12 +34,14 @@ def deduplicate(
     threshold: float | None = None,
     rules: Rules | None = None,
     is_stacked: bool = False,
+    meaning: bool | None = False,
+    device: str = "auto",
 ) -> Deduplication:
     """`tie_breaks` has a number for each row that follows from its content."""
     stacked = find_stacked(rows, tie_breaks) if is_stacked and model is None else {}
-    corpus = corpus_for([unstacked(rows, stacked)], model)
+    corpus = corpus_for(tables := [unstacked(rows, stacked)], model)
     rules = without_placeholders(rules or Rules(), corpus)
-    scored = score_candidates(corpus, model, labels_from(rules, corpus))
+    scored = score_candidates(corpus, model, labels_from(rules, corpus), None, Meaning(tables, meaning, device))
     stage("Forming clusters")
     pairs = Links(*scored.corpus.candidates, sigmoid(scored.logits))
     record_of = corpus.record_of[0]

@@ -1,5 +1,6 @@
 """Builds a stored index, and adds and removes rows without building it again."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from gemsql.errors import GemsqlError
 from gemsql.matching.deduplication import deduplicate
 from gemsql.matching.learning.columns import learn_corpus
 from gemsql.matching.learning.stacked import find_stacked, unstacked
+from gemsql.matching.lookup.by_meaning import meaning_of_index, stored_meaning
 from gemsql.matching.lookup.reading import LOOKUP, ROW, Reading
 from gemsql.matching.lookup.row_keys import RowKeys, build_keys
 from gemsql.matching.lookup.scorer import fit_scorer
@@ -39,9 +41,18 @@ class Update(NamedTuple):
 
 
 def build_index(
-    folder: Path, rows: Rows, keys: pa.Array, about: dict[str, Any], model: Model | None = None, swapped: bool = False
+    folder: Path,
+    rows: Rows,
+    keys: pa.Array,
+    about: dict[str, Any],
+    model: Model | None = None,
+    swapped: bool = False,
+    meaning: bool | str | None = False,
+    device: str = "auto",
 ) -> dict[str, Any]:
     """Returns the manifest, which `about` goes into. With `swapped`, the rows are the model's left side."""
+    if model is not None and meaning:
+        raise GemsqlError("A stored model has its own evidence. Leave out either model or meaning.")
     row_keys = build_keys(keys)
     # A shuffle that the rows' order cannot change.
     order = np.argsort(row_keys.hashes * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(16), kind="stable")
@@ -50,9 +61,11 @@ def build_index(
     if model is None:
         stacked = find_stacked(rows, lots)
         rows = unstacked(rows, stacked)
-        reading = Reading.with_text(learn_corpus([rows.only(np.sort(order[:SURVEYED_ROWS]))]).layout, stacked)
+        surveyed = rows.only(np.sort(order[:SURVEYED_ROWS]))
+        reading = Reading.with_text((corpus := learn_corpus([surveyed])).layout, stacked)
+        meant = meaning_of_index(corpus, surveyed, reading.layout, rows.count, meaning, device)
     else:
-        reading = Reading(model.cascade.layout, {}, LOOKUP if swapped else ROW)
+        meant, reading = None, Reading(model.cascade.layout, {}, LOOKUP if swapped else ROW)
     records = reading.layout.records(reading.row_side, rows)
     if not (is_filled := records.sizes() > 0).any():
         raise GemsqlError("The table has no values to index, apart from its key and ignored columns.")
@@ -65,19 +78,23 @@ def build_index(
 
     scorer = None if model else fit_scorer(segment, frequencies, order[is_filled[order]], clusters_of)
     layers = {f"layer{n}": layer for n, layer in enumerate(scorer.layers)} if scorer else {}
+    vectors = meant and meant.vectors(reading.layout, ROW, rows, device)
     with writing(folder):
         manifest = about | reading.as_dict() | {
             "model": model.name if model else None,
             "features": scorer.comparison.reads if scorer else None,
             "records": frequencies.records,
             "weights": write_arrays(folder, {"frequencies": frequencies.weights, **layers}),
-            "segments": [_written(folder, segment, row_keys)],
+            "meaning": meant and asdict(meant),
+            "segments": [_written(folder, segment, row_keys, vectors)],
         }  # fmt: skip
         write_index_manifest(folder, manifest)
     return manifest
 
 
-def update_index(folder: Path, added: Rows | None, added_keys: pa.Array, removed_keys: pa.Array) -> Update:
+def update_index(
+    folder: Path, added: Rows | None, added_keys: pa.Array, removed_keys: pa.Array, device: str = "auto"
+) -> Update:
     """An added row replaces the one that has its key. Only the keys of the rows that stay are read."""
     with writing(folder):
         manifest = read_index_manifest(folder)
@@ -93,20 +110,27 @@ def update_index(folder: Path, added: Rows | None, added_keys: pa.Array, removed
                 entry |= {"removed": write_arrays(folder, {"rows": now_gone}), "count": len(keys.rows) - len(now_gone)}
         manifest["segments"] = [entry for entry in manifest["segments"] if entry["count"]]
         if records is not None:
-            _append(folder, manifest["segments"], records, added_keys, frequencies)
+            meant, vectors = stored_meaning(manifest), None
+            if meant and added:
+                vectors = meant.vectors(reading.layout, ROW, unstacked(added, reading.stacked), device)
+            _append(folder, manifest["segments"], records, added_keys, frequencies, vectors)
         write_index_manifest(folder, manifest)
     return Update(manifest, replaced, removed)
 
 
-def _append(folder: Path, entries: list[Any], records: Records, keys: pa.Array, frequencies: Frequencies) -> None:
+def _append(
+    folder: Path, entries: list[Any], records: Records, keys: pa.Array, frequencies: Frequencies, vectors: Any
+) -> None:
     while entries and entries[-1]["count"] <= MERGE_RATIO * len(records):
         part = read_part(folder, entries.pop())
         staying = np.setdiff1d(np.arange(len(part.keys.rows)), part.removed)
         records = Records.concatenate([part.segment.records(staying), records])
         keys = pa.concat_arrays([part.keys.take(staying), keys])
-    entries.append(_written(folder, build_segment(encode(records, frequencies)), build_keys(keys)))
+        vectors = None if part.vectors is None else np.concatenate([part.vectors[staying], vectors])
+    entries.append(_written(folder, build_segment(encode(records, frequencies)), build_keys(keys), vectors))
 
 
-def _written(folder: Path, segment: Segment, keys: RowKeys) -> dict[str, Any]:
+def _written(folder: Path, segment: Segment, keys: RowKeys, vectors: Any) -> dict[str, Any]:
     files = {"rows": write_arrays(folder, segment._asdict()), "keys": write_arrays(folder, keys._asdict())}
+    files |= {} if vectors is None else {"vectors": write_arrays(folder, {"vectors": vectors})}
     return {"count": len(keys.rows), **files, "removed": None}

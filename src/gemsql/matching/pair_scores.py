@@ -10,6 +10,7 @@ from gemsql.errors import GemsqlError
 from gemsql.matching.learning.columns import learn_corpus
 from gemsql.matching.learning.imitation import imitate
 from gemsql.matching.learning.supervised import Labels, Workbench
+from gemsql.matching.meaning.stage import Meaning, with_meaning
 from gemsql.matching.model import Model
 from gemsql.matching.scoring.explain import explain_linear
 from gemsql.matching.scoring.format_1 import format_1_logits
@@ -55,20 +56,28 @@ def corpus_for(tables: Sequence[Rows], model: Model | None) -> Corpus:
 
 
 def score_candidates(
-    corpus: Corpus, model: Model | None = None, labels: Labels | None = None, exclusive: tuple[bool, bool] | None = None
+    corpus: Corpus,
+    model: Model | None = None,
+    labels: Labels | None = None,
+    exclusive: tuple[bool, bool] | None = None,
+    meaning: Meaning | None = None,
 ) -> Scored:
-    """`labels` teach, unless there is a stored model.
+    """`labels` teach, unless there is a stored model. `meaning` can add candidates.
 
     `exclusive` says whether a left record, and a right one, has at most one partner. None infers it.
     """
+    if model is not None and meaning is not None and meaning.is_asked:
+        raise GemsqlError("A stored model has its own evidence. Leave out either model or meaning.")
     stage("Finding candidates")
     a, b = corpus.candidates
     stage("Judging pairs")
-    if not len(a):
-        return Scored(corpus, model, np.empty(0))
     if model is None or model.table is None:
         judged = judge_candidates(corpus, exclusive)
+        if meaning is not None:
+            corpus, judged = with_meaning(meaning, corpus, judged)
         return Scored(corpus, model, _taught(corpus, labels, judged) if labels else judged)
+    if not len(a):
+        return Scored(corpus, model, np.empty(0))
     encoded = corpus.encoded.reweighed(model.cascade.frequencies)
     if model.table.sharing:
         return Scored(corpus, model, format_1_logits(corpus, encoded, model.table, exclusive))

@@ -58,7 +58,7 @@ def profile_corpus(
         total, described = weights[own : own + width].sum(), set[str]()
         for path, leaf in _paths(rows):
             joint = folded(stacked.get(path, path))
-            field = next((fields[joint[:n]] for n in range(len(joint), 0, -1) if joint[:n] in fields), None)
+            field = layout.field_of(side, joint)
             name = ".".join(leaf.path) if isinstance(leaf, Leaf) else leaf
             if not isinstance(leaf, Leaf):
                 entry = FieldProfile(side, name, unused=EMPTY)

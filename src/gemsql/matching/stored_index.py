@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from gemsql.errors import GemsqlError
-from gemsql.matching.lookup.reading import Reading
+from gemsql.matching.learning.stacked import unstacked
+from gemsql.matching.lookup.by_meaning import stored_meaning, with_nearest
+from gemsql.matching.lookup.reading import LOOKUP, Reading
 from gemsql.matching.lookup.row_keys import RowKeys
 from gemsql.matching.lookup.scorer import Scorer, comparison_for
 from gemsql.matching.lookup.segments import Segment, joined, nearest
@@ -42,6 +44,7 @@ class Part:
     segment: Segment
     keys: RowKeys
     removed: np.ndarray
+    vectors: np.ndarray | None
 
 
 @dataclass(frozen=True)
@@ -59,22 +62,30 @@ class StoredIndex:
         """Each lookup's best `count` rows, best first."""
         if not 1 <= count <= MAX_RESULTS:
             raise GemsqlError(f"k must be from 1 to {MAX_RESULTS:,}, not {count}.")
-        records = self.reading.lookups(lookups)
+        records, meant = self.reading.lookups(lookups), stored_meaning(self.manifest)
+        vectors = meant and meant.vectors(self.reading.layout, LOOKUP, unstacked(lookups, self.reading.stacked), device)
 
         def chunk(part: slice) -> list[list[Hit]]:
-            return self._search(encode(records.take(part), self.frequencies), count, device)
+            return self._search(
+                encode(records.take(part), self.frequencies), None if vectors is None else vectors[part], count, device
+            )
 
         try:
             return list(chain.from_iterable(in_chunks(chunk, len(records), 1 + 4096 // (count + SCORED_ROWS))))
         except (ValueError, IndexError) as error:
             raise damaged(self.folder, str(error)) from error
 
-    def _search(self, queries: Encoded, count: int, device: str) -> list[list[Hit]]:
+    def _search(self, queries: Encoded, vectors: np.ndarray | None, count: int, device: str) -> list[list[Hit]]:
         found: list[list[Hit]] = [[] for _ in range(len(queries))]
         if not self.parts:
             return found
         scored = max(SCORED_ROWS, 2 * count)
         hits = [nearest(part.segment, part.removed, queries, scored) for part in self.parts]
+        if vectors is not None:
+            hits = [
+                with_nearest(own, vectors, p.vectors, p.removed, scored)
+                for p, own in zip(self.parts, hits, strict=True)
+            ]
         records = Records.concatenate([p.segment.records(own.rows) for p, own in zip(self.parts, hits, strict=True)])
         (asked, rows, overlaps), keys = (
             joined(hits),
@@ -82,9 +93,13 @@ class StoredIndex:
         )
         # The nearest of all parts together, so that the answer does not depend on when a row was added.
         places = np.arange(len(asked))
-        if len(hits) > 1:
+        if len(hits) > 1 and vectors is None:
             places = np.lexsort((-overlaps, asked))[places_in_runs(np.bincount(asked)) < scored]
-        scores = self._scores(queries, records.take(places), asked[places], np.arange(len(places)), device).round(6)
+        scores = self._scores(queries, records.take(places), asked[places], np.arange(len(places)), device)
+        if vectors is not None and (meant := stored_meaning(self.manifest)):
+            theirs = np.concatenate([np.asarray(p.vectors)[own.rows] for p, own in zip(self.parts, hits, strict=True)])
+            scores = meant.scores(queries, encode(records, self.frequencies), asked, scores, (vectors, theirs))
+        scores = scores.round(6)
         best_first = np.argsort(-scores, kind="stable")
         for place, score in zip(places[best_first].tolist(), scores[best_first].tolist(), strict=True):
             if len(own := found[asked[place]]) < count:
@@ -157,7 +172,8 @@ def read_removed(folder: Path, entry: dict[str, Any]) -> np.ndarray:
 
 def read_part(folder: Path, entry: dict[str, Any]) -> Part:
     keys = RowKeys(**read_arrays(folder, entry["keys"]))
-    return Part(Segment(**read_arrays(folder, entry["rows"])), keys, read_removed(folder, entry))
+    vectors = read_arrays(folder, entry["vectors"])["vectors"] if "vectors" in entry else None
+    return Part(Segment(**read_arrays(folder, entry["rows"])), keys, read_removed(folder, entry), vectors)
 
 
 def _load(folder: Path, manifest: dict[str, Any], unchanged: dict[str, Part]) -> StoredIndex:

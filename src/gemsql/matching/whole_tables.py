@@ -11,6 +11,7 @@ from gemsql.matching.entities.resolution import Links
 from gemsql.matching.entities.row_pairs import best_per_row, pair_rows
 from gemsql.matching.entities.rules import Decisions
 from gemsql.matching.learning.supervised import labels_of_rows
+from gemsql.matching.meaning.stage import Meaning
 from gemsql.matching.model import Model
 from gemsql.matching.pair_scores import Scored, corpus_for, score_candidates
 from gemsql.matching.search.blocks import within_blocks
@@ -43,6 +44,8 @@ class JoinOptions:
     top: int | None = None
     blocks: Sequence[np.ndarray] | None = None
     decisions: Decisions = field(default_factory=Decisions)
+    meaning: bool | None = None
+    device: str = "auto"
 
     def __post_init__(self) -> None:
         checked_threshold(self.threshold)
@@ -75,7 +78,8 @@ def join_tables(
         corpus = within_blocks(corpus, options.blocks[::step])
     first, second = options.decisions[:2][::step]
     labels = labels_of_rows(corpus, first, second, options.decisions.is_match)
-    scored = score_candidates(corpus, model, labels, exclusive and (exclusive[swapped], exclusive[not swapped]))
+    declared = exclusive and (exclusive[swapped], exclusive[not swapped])
+    scored = score_candidates(corpus, model, labels, declared, Meaning(tables[::step], options.meaning, options.device))
     stage("Choosing partners")
     corpus, logits = scored.corpus, scored.logits
     scores = sigmoid(logits.astype(np.float64)).round(6)

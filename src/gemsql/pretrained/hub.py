@@ -8,8 +8,11 @@ from gemsql.pretrained.registry import NETWORKS, Network
 from gemsql.runtime.progress import notice
 
 
-def model_file(model: str, filename: str) -> Path:
-    """A model of the registry comes at its pinned revision. Only a file that is not here yet is downloaded."""
+def model_file(model: str, filename: str, network: Network | None = None) -> Path:
+    """A model of the registry comes at its pinned revision. Only a file that is not here yet is downloaded.
+
+    `network` says which job it is wanted for, where it has several.
+    """
     folder = Path(model).expanduser()
     if folder.is_dir():
         if not (folder / filename).is_file():
@@ -18,7 +21,7 @@ def model_file(model: str, filename: str) -> Path:
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-    network = NETWORKS.get(model)
+    network = network if network and network.repository == model else NETWORKS.get(model)
     revision = network.revision if network else None
     try:
         if isinstance(cached := try_to_load_from_cache(model, filename, revision=revision), str):
@@ -31,6 +34,7 @@ def model_file(model: str, filename: str) -> Path:
         raise GemsqlError(
             f"Could not download {filename} of {model!r} ({type(error).__name__}). Check the name and the "
             f"network, or {stand_in} the path of a local folder that holds the model."
+            + (network.without if network else "")
         ) from error
 
 

@@ -1,7 +1,7 @@
 """Every pretrained network that gemsql downloads, at the revision that it was measured with."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Network:
     revision: str
     megabytes: int
     variable: str | None = None  # names a folder that stands in; a backbone's is named in the recipe instead
+    without: str = ""  # how to do without it
 
     @property
     def source(self) -> str:
@@ -42,6 +43,20 @@ LARGE_BACKBONE = Network(
     "PromptEM's backbone", "FacebookAI/roberta-base", "e2da8e2f811d1448a5b465c236feacd80ffbac7b", 500
 )
 
+_BY_SPELLING = " To match by spelling alone, give meaning := false (--no-meaning)."
+ENGLISH_MEANING = replace(
+    SMALL_BACKBONE, job="the model of meaning", variable="GEMSQL_MEANING_MODEL", without=_BY_SPELLING
+)
+ANY_MEANING = Network(
+    "the multilingual model of meaning",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    480,
+    "GEMSQL_MULTILINGUAL_MODEL",
+    _BY_SPELLING,
+)
+
 NETWORKS = {
-    network.repository: network for network in (PHRASE_ENCODER, READER, CHECKER, SMALL_BACKBONE, LARGE_BACKBONE)
+    network.repository: network
+    for network in (PHRASE_ENCODER, READER, CHECKER, SMALL_BACKBONE, LARGE_BACKBONE, ANY_MEANING)
 }

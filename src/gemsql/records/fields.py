@@ -42,6 +42,11 @@ class FieldLayout:
         """The top-level columns that a table needs, in folded case."""
         return list(dict.fromkeys(path[0] for path in self.sides[side]))
 
+    def field_of(self, side: int, path: Path) -> int | None:
+        """That of the path's longest prefix."""
+        path, fields = folded(path), self.sides[side]
+        return next((fields[path[:n]] for n in range(len(path), -1, -1) if path[:n] in fields), None)
+
     def records(self, side: int, rows: Rows) -> Records:
         leaves, columns = rows.leaves, self.columns(side)
         if rows.columns is None and len(columns) == 1:

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
+from gemsql.runtime.spill import let_go, parked, parked_arrow
 from gemsql.values.text import buffers_of
 
 Path = tuple[str, ...]
@@ -49,6 +50,12 @@ class Rows:
     def without(self, prefixes: Collection[Path]) -> Rows:
         return replace(self, leaves=[leaf for leaf in self.leaves if not is_under(folded(leaf.path), prefixes)])
 
+    def run(self, rows: slice) -> Rows:
+        """Consecutive rows, without a copy of their text."""
+        spans = ((leaf, slice(*np.searchsorted(leaf.rows, [rows.start, rows.stop]))) for leaf in self.leaves)
+        leaves = [Leaf(leaf.path, leaf.rows[span] - rows.start, leaf.values[span]) for leaf, span in spans]
+        return Rows(leaves, rows.stop - rows.start, self.columns)
+
     def only(self, chosen: np.ndarray) -> Rows:
         """`chosen` is in ascending order."""
         place = np.full(self.count, -1)
@@ -69,7 +76,12 @@ def folded(path: Path) -> Path:
 def rows_of(array: pa.Array) -> Rows:
     columns = tuple(field.name for field in array.type) if pa.types.is_struct(array.type) else None
     check_columns(array.type)
-    return Rows([leaf for leaf in _split(array, (), np.arange(len(array)), 0) if len(leaf.rows)], len(array), columns)
+    every = parked(np.arange(len(array)))
+    leaves = []
+    for leaf in filter(lambda leaf: len(leaf.rows), _split(array, (), every, 0)):
+        leaves.append(Leaf(leaf.path, every if leaf.rows is every else parked(leaf.rows), parked_arrow(leaf.values)))
+        let_go()
+    return Rows(leaves, len(array), columns)
 
 
 def check_columns(kind: pa.DataType) -> None:

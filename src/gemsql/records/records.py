@@ -1,7 +1,7 @@
 """Records: rows of normalized text cells, one per field."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from gemsql.errors import GemsqlError
 from gemsql.records.leaves import Leaf, Path, folded
-from gemsql.runtime.kernels import in_chunks, kernel
+from gemsql.runtime.kernels import gathered, in_chunks, kernel
+from gemsql.runtime.spill import parked
 from gemsql.values.dates import month_first_votes
 from gemsql.values.text import GROWTH, append_normalized, buffers_of, fold_scripts
 
@@ -71,6 +72,20 @@ class Records:
         parts = in_chunks(lambda rows: _fingerprints(self.text, self.starts[rows], self.ends[rows]), len(self), 65_536)
         size_class = np.minimum(8 * np.log2(self.sizes() + 1), 127).astype(np.uint64)
         return np.asarray(size_class << np.uint64(57) | np.concatenate(parts) >> np.uint64(7))
+
+    @staticmethod
+    def in_parts(part: Callable[[slice], Records], total: int, size: int) -> Records:
+        """Those of consecutive parts, with their text in their own order and no room to spare."""
+
+        def packed(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+            own = part(rows).compact()
+            return own.text, (own.ends - own.starts).astype(np.int32)
+
+        text, lengths = gathered(packed, total, size)
+        offsets = np.zeros(lengths.size + 1, np.int64)
+        np.cumsum(lengths, out=offsets[1:])
+        offsets = parked(offsets)
+        return Records(text, offsets[:-1].reshape(lengths.shape), offsets[1:].reshape(lengths.shape))
 
     @staticmethod
     def concatenate(parts: Sequence[Records]) -> Records:

@@ -15,9 +15,11 @@ CREATE OR REPLACE TEMP MACRO _gem_names(x) AS
 -- The connection's transaction. What a stopped query leaves in it is freed when the next one calls a table function.
 CREATE OR REPLACE TEMP MACRO _gem_scope() AS concat_ws('|', _gem_connection(), epoch_us(get_current_timestamp()));
 
+CREATE OR REPLACE TEMP MACRO _gem_limits() AS [current_setting('memory_limit'), current_setting('temp_directory')];
+
 -- Sends a row to Python, and gives its batch. `_gem_unique` keeps DuckDB from merging two scans of one table.
 CREATE OR REPLACE TEMP MACRO _gem_send(number, x) AS
-    _gem_receive(_gem_scope(), _gem_unique(), number, hash(x), x, _gem_json(x));
+    _gem_receive(_gem_scope(), _gem_unique(), _gem_limits(), number, hash(x), x, _gem_json(x));
 
 -- A table for `_gem_run`, from a CTE that holds its rows for the macro to use again:
 --     SELECT row_number() OVER () - 1 AS _gem_n, _gem_row, _gem_send(_gem_n, _gem_row) AS _gem_batch
@@ -27,7 +29,8 @@ CREATE OR REPLACE TEMP MACRO _gem_sent(_gem_name, _gem_cte) AS (
     SELECT {'name': _gem_name::VARCHAR, 'batches': list_append(
         list(DISTINCT _gem_batch),
         _gem_receive(
-            _gem_scope(), _gem_unique(), -1, count(*), cast_to_type(NULL, any_value(_gem_row)), NULL::VARCHAR
+            _gem_scope(), _gem_unique(), _gem_limits(), -1, hash(count(*)),
+            cast_to_type(NULL, any_value(_gem_row)), NULL::VARCHAR
         )
     )}
     FROM query_table(_gem_cte)

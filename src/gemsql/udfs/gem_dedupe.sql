@@ -1,6 +1,6 @@
 CREATE OR REPLACE TEMP MACRO gem_dedupe(
     table_name, model := NULL, threshold := NULL, "key" := NULL, "ignore" := [], source := NULL,
-    distinct_sources := [], merge_on := [], split_on := [], decisions := NULL, previous := NULL
+    distinct_sources := [], merge_on := [], split_on := [], decisions := NULL, previous := NULL, meaning := NULL
 ) AS TABLE
 WITH _gem_rows AS MATERIALIZED (
     SELECT row_number() OVER () - 1 AS _gem_n, _gem_row, _gem_send(_gem_n, _gem_row) AS _gem_batch
@@ -9,7 +9,7 @@ WITH _gem_rows AS MATERIALIZED (
 _gem_clusters AS MATERIALIZED (
     SELECT unnest(_gem_dedupe_result(_gem_scope(), _gem_run(
         'gem_dedupe',
-        _gem_entity_options(model, threshold, "key", "ignore", source, distinct_sources, merge_on, split_on),
+        _gem_entity_options(model, threshold, "key", "ignore", source, distinct_sources, merge_on, split_on, meaning),
         {
             'table': _gem_sent(table_name, '_gem_rows'), 'decisions': _gem_table(decisions),
             'previous': _gem_table(previous)

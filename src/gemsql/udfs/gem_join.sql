@@ -1,6 +1,6 @@
 CREATE OR REPLACE TEMP MACRO gem_join(
     left_table, right_table, model := NULL, threshold := NULL, cardinality := 'auto', "ignore" := [], how := 'inner',
-    top := NULL, "within" := [], decisions := NULL, left_key := NULL, right_key := NULL
+    top := NULL, "within" := [], decisions := NULL, left_key := NULL, right_key := NULL, meaning := NULL
 ) AS TABLE
 WITH _gem_left AS MATERIALIZED (
     SELECT row_number() OVER () - 1 AS _gem_n, _gem_row, _gem_send(_gem_n, _gem_row) AS _gem_batch
@@ -16,7 +16,7 @@ _gem_pairs AS MATERIALIZED (
         {
             'model': model::VARCHAR, 'threshold': threshold::DOUBLE, 'cardinality': cardinality::VARCHAR,
             'ignore': _gem_names("ignore"), 'how': how::VARCHAR, 'top': top::BIGINT, 'within': "within",
-            'left_key': left_key::VARCHAR, 'right_key': right_key::VARCHAR
+            'left_key': left_key::VARCHAR, 'right_key': right_key::VARCHAR, 'meaning': meaning::BOOLEAN
         },
         {
             'left': _gem_sent(left_table, '_gem_left'), 'right': _gem_sent(right_table, '_gem_right'),

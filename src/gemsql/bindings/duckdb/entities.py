@@ -77,7 +77,7 @@ def _options(call: Call) -> EntityOptions:
             "The table already has a column cluster_id, which gem_dedupe adds. Rename or drop it first, as in: "
             "WITH t AS (SELECT * RENAME (cluster_id AS old_cluster_id) FROM your_table) FROM gem_dedupe('t')"
         )
-    given: dict[str, Any] = {**call.options, **call.tables}
+    given: dict[str, Any] = {**call.options, **call.tables, "device": call.database.device}
     return EntityOptions(**{name: value for name, value in given.items() if name != "model"})
 
 

@@ -32,6 +32,8 @@ def join(call: Call) -> dict[str, Any]:
         read_decisions(
             call.tables.get("decisions"), [Key(t, name or "id") for t, name in zip(tables, names, strict=True)]
         ),
+        given["meaning"],
+        call.database.device,
     )
     rows = without_named(on_each(rows_of, [table.rows for table in tables]), names, given["ignore"])
     hashes = [call.hashes["left"], call.hashes["right"]]

@@ -21,6 +21,7 @@ from gemsql.evaluation.printable import printable
 @click.option("--add", metavar="TABLE", help="Rows to add. One whose key is already there replaces that row.")
 @click.option("--remove", metavar="TABLE", help="A table with the keys of the rows to remove.")
 @options.meaning_option
+@click.option("--multilingual", is_flag=True, help="Match by meaning, for lookups in any language.")
 @options.report_option
 @options.db_option
 @options.models_option
@@ -39,6 +40,7 @@ def index(report: Path | None, db: Path | None, models: Path | None, as_json: bo
         if given["table"] is None:
             raise click.UsageError("--report describes TABLE, and an update has none.")
         check_report(report)
+    given["meaning"] = "multilingual" if given.pop("multilingual") else given["meaning"]
     con = options.open_database(db, models)
     stored = gemsql.index(con, **given)
     if report is not None:

@@ -61,12 +61,11 @@ def label(
         again = command_line("dedupe", left, decisions=labels, ignore=ignore, db=db, key=left_key, **rules)
         click.echo(f"To obey them:\n  {again}")
     else:
-        click.echo(f"Next, give it to gemsql dedupe, or call gem_dedupe with decisions := {literal(str(labels))}.")
+        click.echo(f"Next, use it in gemsql dedupe, or in gem_dedupe as decisions := {literal(str(labels))}.")
     if reviews:
         return
     if len(set(file.answered.is_match)) < 2:
         click.echo("Training needs both matches and non-matches, so label some more.")
         return
-    click.echo(
-        f"To train a model on them:\n  {command_line('train', left, right, labels=labels, ignore=ignore, db=db, **keys)}"
-    )
+    training = command_line("train", left, right, labels=labels, ignore=ignore, db=db, **keys)
+    click.echo(f"To train a model on them:\n  {training}")

@@ -106,12 +106,17 @@ def compare(comparison: Comparison, a: Encoded, b: Encoded, rows_a: np.ndarray, 
     """A row of `comparison.names` for each pair. Fastest when equal `rows_a` stand together."""
     everything = comparison._replace(reads=None)
     features = np.zeros((len(rows_a), everything.width), np.float32)
-    sides = [
-        _Side(own.tokens, own.weights, own.records.text, own.records.starts, own.records.ends, fields)
-        for own, fields in ((a, comparison.fields_a), (b, comparison.fields_b))
-    ]
-    given = *sides, comparison.links, comparison.telling, shift_for(len(comparison.telling))
-    in_chunks(lambda s: _compare(*given, rows_a[s], rows_b[s], features[s]), len(rows_a), 4096)
+    given = comparison.links, comparison.telling, shift_for(len(comparison.telling))
+
+    def chunk(part: slice) -> None:
+        (own_a, places_a), (own_b, places_b) = a.holding(rows_a[part]), b.holding(rows_b[part])
+        sides = [
+            _Side(own.tokens, own.weights, own.records.text, own.records.starts, own.records.ends, fields)
+            for own, fields in ((own_a, comparison.fields_a), (own_b, comparison.fields_b))
+        ]
+        _compare(*sides, *given, places_a, places_b, features[part])
+
+    in_chunks(chunk, len(rows_a), 4096)
     return features if comparison.names == everything.names else features[:, everything.columns(comparison.names)]
 
 

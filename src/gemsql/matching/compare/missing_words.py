@@ -21,7 +21,7 @@ def learn_telling(encoded: Encoded, a: np.ndarray, b: np.ndarray, probabilities:
     likely = probabilities > LIKELY
     a, b, probabilities = a[likely], b[likely], probabilities[likely]
     rows, places = np.unique(np.append(a, b), return_inverse=True)
-    words = _words(encoded, rows)
+    words = _words(*encoded.holding(rows))
     of_a, of_b = words[places[: len(a)]], words[places[len(a) :]]
     kept, seen = 2 * probabilities @ of_a.multiply(of_b), probabilities @ (of_a + of_b)
     usual = (kept.sum() + 1) / (seen.sum() + 2)

@@ -76,16 +76,13 @@ class Reading:
     def words(self) -> Words:
         return split_words(self.kinds.canonical(self.corpus.encoded.records), self.kinds.kinds, self.corpus.left_count)
 
-    @cached_property
-    def copies(self) -> np.ndarray:
-        return np.bincount(np.concatenate(self.corpus.record_of) + 1, minlength=len(self.corpus) + 1)[1:]
-
 
 class Hearing:
     """A docket's pairs with their words aligned, which every round shares."""
 
     def __init__(self, reading: Reading, docket: Docket) -> None:
-        self.reading, self.graph, self.whole, self.cosines = reading, docket.graph, docket.whole, docket.cosines
+        self.reading, self.graph, self.whole = reading, docket.graph, docket.whole
+        self.cosines = docket.neighbours(reading.corpus.is_one_table)
         self.opening, corpus, cosines = docket.opening, reading.corpus, docket.cosines.scores
         a, b, focus = *self.graph[:2], np.logical_or(*self.graph.populations)
         first_a, first_b = (self.cosines.leading[own, 0] + 1e-6 for own in (a, b))
@@ -149,7 +146,7 @@ class Round:
 
     def exhibits(self, pairs: np.ndarray) -> Exhibits:
         hearing, beliefs = self._hearing, self._beliefs
-        reading, corpus, whole = hearing.reading, hearing.reading.corpus, hearing.whole[pairs]
+        reading, corpus, whole = hearing.reading, hearing.reading.corpus, hearing.whole(pairs)
         records, rivals = np.empty((2, len(RECORD_FEATURES), len(pairs)), np.float32), hearing.rival_features(pairs)
         for side in (0, 1):
             own, (start, stop) = hearing.graph[side][pairs], corpus.side_range(side)
@@ -157,7 +154,7 @@ class Round:
                 *whole[:, WHOLE.columns(f"{name}_{'ab'[side]}" for name in _OWN)].T,
                 *rivals[:, side].T,
                 np.log1p(reading.words.offsets[own + 1] - reading.words.offsets[own]) / 3,
-                np.minimum(np.log(reading.copies[own]), 2) / 2,
+                np.minimum(np.log(corpus.copies[own]), 2) / 2,
                 np.log(min(stop - start, LARGEST_SIDE)) / 8,
                 0 if reading.exclusive is None else 1 if reading.exclusive[side] else -1,
                 *self._rankings[0].features(side, pairs, self._surveys[side][0]),

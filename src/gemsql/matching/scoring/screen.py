@@ -1,10 +1,13 @@
 """Spares the judge the easy pairs of large tables. It hears a sample, and a linear model learns where it is sure."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from gemsql.matching.scoring.docket import Docket
 from gemsql.matching.scoring.hearing import Hearing, Reading
 from gemsql.matching.scoring.judge import hear
+from gemsql.matching.search.candidates import LARGE
 from gemsql.matching.search.corpus import Corpus
 from gemsql.ml.logistic import fit_logistic, linear, sigmoid
 from gemsql.runtime.kernels import in_chunks
@@ -19,6 +22,8 @@ SURE = 4.0
 WITNESSES, MOST_WRONG = 200, 0.002
 # The likeliest pairs are heard even if the sample has no match to show what one looks like.
 ALWAYS_HEARD = 0.02
+# In large tables, doubtful pairs are heard in parts of about this many, which bounds the memory.
+HEARD_AT_ONCE = 40_000
 
 
 def judge_candidates(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> np.ndarray:
@@ -32,19 +37,22 @@ def judge_candidates(corpus: Corpus, exclusive: tuple[bool, bool] | None = None)
     return logits
 
 
-def sample_hearing(reading: Reading, docket: Docket, doubtful: np.ndarray | None = None) -> tuple[Hearing, np.ndarray]:
-    """Of the pairs of some records and of any `doubtful` ones, with the pairs around them, and their places."""
+def _sample_hearing(reading: Reading, docket: Docket, doubtful: np.ndarray) -> tuple[Hearing, np.ndarray]:
+    """Of the pairs of some records and of the `doubtful` ones, with the pairs around them, and their places."""
     corpus, (a, b, *_) = reading.corpus, docket.graph
     focus = corpus.draws < SAMPLE_PAIRS / len(docket) / 2
     near, best = focus.copy(), docket.cosines.top[focus, :2]
-    for pairs in (best[best >= 0], np.empty(0, int) if doubtful is None else doubtful):
+    for pairs in (best[best >= 0], doubtful):
         near[a[pairs]] = near[b[pairs]] = True
     places = np.flatnonzero(near[a] | near[b])
-    return Hearing(reading, docket.take(places, focus)), places
+    if len(corpus) <= LARGE:
+        return Hearing(reading, docket.take(places, focus)), places
+    own, records = docket.apart(places, focus)
+    return Hearing(replace(reading, corpus=corpus.only(records)), own), places
 
 
 def _screened(reading: Reading, docket: Docket) -> np.ndarray:
-    hearing, places = sample_hearing(reading, docket)
+    hearing, places = _sample_hearing(reading, docket, np.empty(0, np.int64))
     (a, b, _, (left, right)), judged = hearing.graph, hear(hearing)
     is_fair = (left | right)[a] | (left | right)[b]
     places, judged = places[is_fair], judged[is_fair]
@@ -53,25 +61,25 @@ def _screened(reading: Reading, docket: Docket) -> np.ndarray:
     prior = np.zeros(features.shape[1] + 1)
     prior[0] = 1
     model = fit_logistic(features, sigmoid(judged), np.ones(len(places)), prior, 0.3)
-    parts = in_chunks(
-        lambda part: linear(model, _features(docket, np.arange(part.start, part.stop))), len(docket), 16_384
-    )
-    logits = np.concatenate(parts)
-    low = min(-_sure_from(-logits[places], judged < 0), np.quantile(logits[places], 1 - ALWAYS_HEARD))
-    doubtful = np.flatnonzero((logits > low) & (logits < _sure_from(logits[places], judged > 0)))
+    screened = np.concatenate(in_chunks(lambda part: linear(model, _features(docket, part)), len(docket), 16_384))
+    low = min(-_sure_from(-screened[places], judged < 0), np.quantile(screened[places], 1 - ALWAYS_HEARD))
+    is_doubtful = (screened > low) & (screened < _sure_from(screened[places], judged > 0))
 
-    hearing, places = sample_hearing(reading, docket, doubtful)
-    decided = logits[places]
-    decided[np.searchsorted(places, doubtful)] = np.nan
-    logits[places] = hear(hearing, decided)
+    doubtful, logits = np.flatnonzero(is_doubtful), screened.copy()
+    parts = 1 + len(doubtful) // HEARD_AT_ONCE * (len(reading.corpus) > LARGE)
+    lots = (reading.corpus.draws[docket.graph.a[doubtful]] * parts).astype(int)
+    for part in range(parts):
+        hearing, places = _sample_hearing(reading, docket, own := doubtful[lots == part])
+        judged = hear(hearing, np.where(is_doubtful[places], np.nan, screened[places]))
+        logits[own] = judged[np.searchsorted(places, own)]
     return logits
 
 
-def _features(docket: Docket, pairs: np.ndarray) -> np.ndarray:
+def _features(docket: Docket, pairs: np.ndarray | slice) -> np.ndarray:
     cosines = docket.cosines.scores[pairs]
     rivals = np.sort([docket.cosines.rival_scores(side, pairs) for side in (0, 1)], axis=0)
     leads = np.clip(4 * (cosines - rivals), -1, 1)
-    return np.column_stack([docket.opening[pairs], docket.whole[pairs], *rivals, *leads])
+    return np.column_stack([docket.opening[pairs], docket.whole(pairs), *rivals, *leads])
 
 
 def _sure_from(logits: np.ndarray, agreed: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gemsql.matching.search.corpus import Corpus
-from gemsql.matching.search.encoded import encode
+from gemsql.matching.search.encoded import encode_table
 
 
 def within_blocks(corpus: Corpus, blocks: Sequence[np.ndarray]) -> Corpus:
@@ -18,7 +18,7 @@ def within_blocks(corpus: Corpus, blocks: Sequence[np.ndarray]) -> Corpus:
     unit_of[rows] = unit
     encoded = corpus.encoded
     if not np.array_equal(records, np.arange(len(corpus))):
-        encoded = encode(encoded.records.take(records), encoded.frequencies)
+        encoded = encode_table(encoded.records.take(records), encoded.frequencies)
     return replace(
         corpus,
         encoded=encoded,

@@ -1,10 +1,15 @@
 """Each record's nearest few in whole tables, at a cost that grows linearly with their size."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
 from gemsql.matching.search.encoded import Encoded
 from gemsql.matching.search.index import Index, Pairs, Signatures, common_weight, sign
 from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
+from gemsql.runtime.kernels import gathered
+from gemsql.runtime.spill import allowance, parked
 
 # Small tables are searched deeply. As they grow, the effort per record falls to the lower of each pair of limits.
 TOTAL_POSTINGS, POSTINGS_PER_RECORD = 4e7, (300, 6000)
@@ -18,6 +23,11 @@ LARGE, DEEPER = 100_000, 12
 # A pair is settled when it overlaps this much, and the runner-up by less than half as much.
 SETTLED_OVERLAP = 0.4
 DUPLICATE_OVERLAP, MOST_DUPLICATES = 0.25, 8
+# In one large table, a record keeps this many, itself among them, and beyond those the ones that overlap this much.
+ALWAYS_KEPT, WEAK_OVERLAP = 3, 0.2
+# Under a budget, an index takes this share of it, and the records are indexed a part at a time.
+INDEX_SHARE, POSTING_BYTES = 0.25, 10
+QUERIES_AT_ONCE = 1024
 
 
 def find_candidates(
@@ -37,24 +47,33 @@ def find_candidates(
     best = max(least, candidates_each(count, left_count is None, is_deep))
     signatures = _sign(encoded, budget, blocks)
     is_left = np.arange(count) < (count if left_count is None else left_count)
+    counts = encoded.frequencies.record_counts() if count > LARGE and blocks is None else None
     if left_count is None:
-        found = [nearest(signatures, is_left, is_left, best + 1, budget)]
+        found = [nearest(signatures, is_left, is_left, best + 1, budget, counts, ~surveyed if count > LARGE else None)]
     elif count <= LARGE or least:
-        found = [nearest(signatures, side, ~side, best, budget) for side in (is_left, ~is_left)]
+        found = [nearest(signatures, side, ~side, best, budget, counts) for side in (is_left, ~is_left)]
     else:
-        first = nearest(signatures, is_left, ~is_left, best, budget)
+        first = nearest(signatures, is_left, ~is_left, best, budget, counts)
         settled = _settled(first, count)
         is_open = np.ones(count, bool)
         is_open[first.left[settled]] = is_open[first.right[settled]] = False
         asking = is_open | surveyed
-        found = [Pairs(*(part[settled | asking[first.left] | surveyed[first.right]] for part in first))]
-        found.append(nearest(signatures, asking & ~is_left, is_left, best, budget))
-        deep = _sign(encoded, DEEPER * budget, blocks, asking)
-        found += [
-            nearest(deep, asking & side, is_open & ~side, best, DEEPER * budget / 2) for side in (is_left, ~is_left)
-        ]
-    a, b = split_keys(sorted_unique(np.concatenate([pair_keys(a, b)[a != b] for a, b, _ in found])))
-    return (a, b) if blocks is None else (a[blocks[a] == blocks[b]], b[blocks[a] == blocks[b]])
+        kept = settled | asking[first.left] | surveyed[first.right]
+        found = [Pairs(*(parked(column[kept]) for column in first))]
+        found.append(nearest(signatures, asking & ~is_left, is_left, best, budget, counts))
+        del first, signatures
+        deep, sides = _sign(encoded, DEEPER * budget, blocks, asking), (is_left, ~is_left)
+        found += [nearest(deep, asking & own, is_open & ~own, best, DEEPER * budget / 2, counts) for own in sides]
+    a, b = map(parked, split_keys(sorted_unique(np.concatenate([_keys(own, blocks) for own in found]))))
+    return a, b
+
+
+def _keys(found: Pairs, blocks: np.ndarray | None) -> np.ndarray:
+    def chunk(part: slice) -> list[np.ndarray]:
+        a, b = found.left[part], found.right[part]
+        return [pair_keys(a, b)[(a != b) & (blocks is None or blocks[a] == blocks[b])]]
+
+    return gathered(chunk, len(found.left), 2**20)[0]
 
 
 def candidates_each(count: int, is_one_table: bool, is_deep: bool = False) -> int:
@@ -72,17 +91,62 @@ def _sign(encoded: Encoded, budget: float, blocks: np.ndarray | None, wanted: np
     return signatures._replace(ids=signatures.ids ^ np.repeat(salts, np.diff(signatures.offsets)))
 
 
-def nearest(signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float) -> Pairs:
-    members = np.flatnonzero(among)
-    index, rows, longest = Index(signatures, members), np.flatnonzero(queries), int(8 * budget)
-    found = index.search(signatures, rows, best=best, longest=longest)
+def nearest(
+    signatures: Signatures, queries: np.ndarray, among: np.ndarray, best: int, budget: float,
+    counts: np.ndarray | None = None, floored: np.ndarray | None = None,
+) -> Pairs:  # fmt: skip
+    """Given `counts`, the records that hold a token of each weight, the answer can be found a part at a time.
+
+    The records of `floored` keep only their first few, and those that overlap enough to be duplicates.
+    """
+    members, parts, limits = np.flatnonzero(among), 1, {"longest": int(8 * budget)}
+    if counts is not None:
+        limits = {"lightest": int(np.argmax(counts * len(members) <= 8 * budget * len(among)))}
+        size = POSTING_BYTES * np.diff(signatures.offsets)[members].sum()
+        parts = max(int(np.ceil(size / allowance(INDEX_SHARE))), 1)
+    whole = Index(signatures, members) if parts == 1 else None
+
+    def search(rows: np.ndarray, floor: float, best: int) -> Pairs:
+        found = Pairs(rows[:0], rows[:0], np.empty(0))
+        for block in np.array_split(members, parts):
+            asked = partial((whole or Index(signatures, block)).search, signatures, floor=floor, best=best, **limits)
+            found = _merged(found, asked, block, rows, best, floored)
+            del asked
+        return found
+
+    found = search(np.flatnonzero(queries), 0.0, best)
     if best < MOST_DUPLICATES:
         # Where even the last of a record's few candidates is strong, it has duplicates that the list left out.
         strong = np.bincount(found.left[found.overlap > DUPLICATE_OVERLAP], minlength=len(queries))
-        again = index.search(signatures, np.flatnonzero(strong == best), DUPLICATE_OVERLAP, MOST_DUPLICATES, longest)
-        is_whole = strong[found.left] < best
-        found = Pairs(*(np.append(first[is_whole], more) for first, more in zip(found, again, strict=True)))
-    return found._replace(right=members[found.right])
+        if len(crowded := np.flatnonzero(strong == best)):
+            again, is_whole = search(crowded, DUPLICATE_OVERLAP, MOST_DUPLICATES), strong[found.left] < best
+            found = Pairs(*(np.append(first[is_whole], more) for first, more in zip(found, again, strict=True)))
+    return found
+
+
+def _merged(
+    before: Pairs, search: Callable[[np.ndarray], Pairs], block: np.ndarray, rows: np.ndarray,
+    best: int, floored: np.ndarray | None,
+) -> Pairs:  # fmt: skip
+    """The best of `before`, which is from earlier records, and of those that `search` finds in `block`."""
+
+    def chunk(part: slice) -> Pairs:
+        found = search(own := rows[part])
+        found = found._replace(right=block[found.right])
+        if len(before.left):
+            span = slice(*np.searchsorted(before.left, [own[0], own[-1] + 1]))
+            found = Pairs(*(np.append(old[span], new) for old, new in zip(before, found, strict=True)))
+            order = np.lexsort((-found.overlap, found.left))
+            found = Pairs(*(column[order] for column in found))
+        elif floored is None:
+            return found
+        places = np.arange(len(found.left)) - np.searchsorted(found.left, found.left)
+        kept = places < best
+        if floored is not None:
+            kept &= ~floored[found.left] | (places < ALWAYS_KEPT) | (found.overlap > WEAK_OVERLAP)
+        return Pairs(*(column[kept] for column in found))
+
+    return Pairs(*gathered(chunk, len(rows), QUERIES_AT_ONCE))
 
 
 def _settled(found: Pairs, records: int) -> np.ndarray:

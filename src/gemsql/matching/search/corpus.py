@@ -7,13 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from gemsql.matching.search.candidates import LARGE, find_candidates
-from gemsql.matching.search.encoded import Encoded, encode
+from gemsql.matching.search.encoded import Encoded, encode, encode_table
 from gemsql.records.fields import FieldLayout
 from gemsql.records.leaves import Rows
 from gemsql.records.records import Records
-from gemsql.runtime.kernels import on_each
+from gemsql.runtime.spill import parked
 
 SURVEYED_RECORDS = 12_000
+ROWS_AT_ONCE = 16_384
+# The judge tells no larger numbers of copies apart.
+MOST_COPIES = 8
 
 
 @dataclass(frozen=True)
@@ -45,19 +48,31 @@ class Corpus:
 
     def among(self, places: np.ndarray) -> Corpus:
         """With only some of its candidates."""
-        narrowed = replace(self)
-        vars(narrowed)["candidates"] = tuple(ends[places] for ends in self.candidates)
-        return narrowed
+        return self.having(*(ends[places] for ends in self.candidates))
+
+    def having(self, a: np.ndarray, b: np.ndarray) -> Corpus:
+        """With these as its candidates."""
+        other = replace(self)
+        vars(other)["candidates"] = a, b
+        return other
 
     def around(self, places: np.ndarray) -> Corpus:
         """Only the records of some of its candidates, with those as its own."""
         records, ends = np.unique([own[places] for own in self.candidates], return_inverse=True)
+        return self.only(records).having(*ends.reshape(2, -1))
+
+    def only(self, records: np.ndarray) -> Corpus:
+        """Some records, in ascending order, with as many rows as they had and the whole tables' frequencies."""
         left_count = int(np.searchsorted(records, self.left_count))
-        record_of = np.split(np.arange(len(records)), [] if self.is_one_table else [left_count])
+        rows = np.repeat(np.arange(len(records)), self.copies[records].clip(max=MOST_COPIES))
+        record_of = np.split(rows, [] if self.is_one_table else [np.searchsorted(rows, left_count)])
         encoded = encode(self.encoded.records.take(records).compact(), self.encoded.frequencies)
-        smaller = Corpus(self.layout, encoded, tuple(record_of), left_count, self.ranks[records])
-        vars(smaller)["candidates"] = tuple(ends.reshape(2, -1))
-        return smaller
+        return Corpus(self.layout, encoded, tuple(record_of), left_count, self.ranks[records])
+
+    @cached_property
+    def copies(self) -> np.ndarray:
+        """How many rows each record stands for."""
+        return parked(np.bincount(np.concatenate(self.record_of) + 1, minlength=len(self) + 1)[1:])
 
     def side_range(self, side: int) -> tuple[int, int]:
         return (0, self.left_count) if side == 0 or self.is_one_table else (self.left_count, len(self))
@@ -86,7 +101,7 @@ class Corpus:
     @cached_property
     def draws(self) -> np.ndarray:
         """A number from 0 to 1 that each record draws by its content, so that a new row leaves samples as they are."""
-        return np.asarray((self.ranks & np.uint64(2**32 - 1)) / 2**32)
+        return parked((self.ranks & np.uint64(2**32 - 1)) / 2**32)
 
     def neighbourhoods(self, size: int, including: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
         """A mask of about `size` records, and the places of the candidates that it takes to know their rivals."""
@@ -101,15 +116,28 @@ class Corpus:
 
 
 def build_corpus(layout: FieldLayout, tables: Sequence[Rows]) -> Corpus:
-    sides = on_each(lambda side: distinct_records(layout.records(side, tables[side])), range(len(tables)))
-    parts, places, ranks = zip(*sides, strict=True)
-    left_count = len(parts[0])
-    record_of = tuple(np.where(numbers < 0, -1, numbers + side * left_count) for side, numbers in enumerate(places))
-    return Corpus(layout, encode(Records.concatenate(parts)), record_of, left_count, np.concatenate(ranks))
+    sides = [_read(layout, side, rows) for side, rows in enumerate(tables)]
+    firsts, places, ranks = zip(*map(_distinct, sides), strict=True)
+    left_count = len(firsts[0])
+
+    def in_order(part: slice) -> Records:
+        spans = part, slice(max(part.start - left_count, 0), max(part.stop - left_count, 0))
+        return Records.concatenate(
+            [own.take(rows[span]).compact() for own, rows, span in zip(sides, firsts, spans, strict=False)]
+        )
+
+    records = Records.in_parts(in_order, sum(map(len, firsts)), ROWS_AT_ONCE)
+    sides.clear()
+    record_of = tuple(parked(np.where(own < 0, -1, own + side * left_count)) for side, own in enumerate(places))
+    return Corpus(layout, encode_table(records), record_of, left_count, parked(np.concatenate(ranks)))
 
 
-def distinct_records(records: Records) -> tuple[Records, np.ndarray, np.ndarray]:
-    """The distinct records by `ranks`, each row's place among them (-1 for a row with no content), and the ranks."""
+def _read(layout: FieldLayout, side: int, rows: Rows) -> Records:
+    return Records.in_parts(lambda part: layout.records(side, rows.run(part)), rows.count, ROWS_AT_ONCE)
+
+
+def _distinct(records: Records) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A row for each distinct record, by rank; each row's place among them (-1 if it is blank); and the ranks."""
     ranks = records.ranks()
     filled = np.flatnonzero(records.sizes())
     order = filled[np.argsort(ranks[filled])]
@@ -117,4 +145,4 @@ def distinct_records(records: Records) -> tuple[Records, np.ndarray, np.ndarray]
     is_first[1:] = ranks[order[1:]] != ranks[order[:-1]]
     numbers = np.full(len(records), -1)
     numbers[order] = np.cumsum(is_first) - 1
-    return records.take(order[is_first]), numbers, ranks[order[is_first]]
+    return order[is_first], numbers, ranks[order[is_first]]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gemsql.matching.search.encoded import Encoded
+from gemsql.matching.search.encoded import RECORDS_AT_ONCE, Encoded, are_vague
 from gemsql.matching.search.tokens import (
     MAX_WEIGHT,
     REPEAT,
@@ -15,7 +15,8 @@ from gemsql.matching.search.tokens import (
     shift_for,
     table_size,
 )
-from gemsql.runtime.kernels import in_chunks, kernel
+from gemsql.runtime.kernels import gathered, in_chunks, kernel
+from gemsql.runtime.spill import let_go, parked
 
 # Keeps a sum of squared weights inside 32 bits.
 MAX_SIGNATURES = 8192
@@ -48,13 +49,16 @@ def common_weight(frequencies: Frequencies, postings_per_record: float) -> int:
 
 def sign(encoded: Encoded, cutoff: int, wanted: np.ndarray | bool = True) -> Signatures:
     """The tokens that weigh `cutoff` or more. A record that is vague, or not `wanted`, gets none."""
-    tokens, counts, signed = encoded.tokens, encoded.frequencies.record_counts(), wanted & ~encoded.vague
+    counts, wanted = encoded.frequencies.record_counts(), np.broadcast_to(wanted, len(encoded))
 
-    def chunk(rows: slice) -> Signatures:
-        offsets = tokens.offsets[rows.start : rows.stop + 1]
-        return Signatures(*_sign(offsets, tokens.ids, tokens.tags, encoded.weights, signed[rows], counts, cutoff))
+    def chunk(rows: slice) -> tuple[np.ndarray, ...]:
+        own, offsets = encoded.holding_run(rows)
+        signed = wanted[rows] & ~are_vague(own, offsets)
+        kept, *others = _sign(offsets, own.tokens.ids, own.tokens.tags, own.weights, signed, counts, cutoff)
+        return np.diff(kept), *others
 
-    return concatenate_signatures(in_chunks(chunk, len(tokens.offsets) - 1, 16_384))
+    sizes, ids, weights, norms = gathered(chunk, len(encoded), RECORDS_AT_ONCE)
+    return Signatures(parked(np.append(0, np.cumsum(sizes))), ids, weights, norms)
 
 
 def concatenate_signatures(parts: Sequence[Signatures]) -> Signatures:
@@ -73,23 +77,31 @@ class Index:
         members = np.arange(len(signatures.norms)) if members is None else members
         self.norms = signatures.norms[members]
         size = int(np.diff(signatures.offsets)[members].sum())
-        buckets = 1 << int(np.clip(size.bit_length() - 1, 4, 22))
+        buckets = 1 << max(int(np.clip(size.bit_length() - 1, 4, 22)), size.bit_length() - 3)
         self._shift = shift_for(buckets)
         self._starts, self._postings = _invert(signatures.offsets, signatures.ids, members, buckets, self._shift)
+        let_go()
 
     def search(
-        self, queries: Signatures, rows: np.ndarray, floor: float = 0.0, best: int = 0, longest: int = 2**62
+        self,
+        queries: Signatures,
+        rows: np.ndarray,
+        floor: float = 0.0,
+        best: int = 0,
+        longest: int = 2**62,
+        lightest: int = 0,
     ) -> Pairs:
         """For each of `rows`, every record whose overlap reaches `floor`, or only the `best` few, best first.
 
-        Tokens in more than `longest` records are passed over. Without that limit the answer is exact.
+        Tokens in more than `longest` records, or under the weight `lightest`, are passed over. Without those limits
+        the answer is exact. Of two that overlap alike, the earlier record goes first.
         """
 
         def chunk(part: slice) -> tuple[np.ndarray, ...]:
             index = self._starts, self._postings, self._shift, self.norms
-            return tuple(_search(*queries, rows[part], *index, float(floor), best, longest))
+            return tuple(_search(*queries, rows[part], *index, float(floor), best, longest, lightest))
 
-        return Pairs(*map(np.concatenate, zip(*in_chunks(chunk, len(rows), 1024), strict=True)))
+        return Pairs(*gathered(chunk, len(rows), 1024))
 
 
 @kernel
@@ -181,6 +193,7 @@ def _invert(
 def _search(
     offsets: np.ndarray, ids: np.ndarray, weights: np.ndarray, query_norms: np.ndarray, rows: np.ndarray,
     starts: np.ndarray, postings: np.ndarray, shift: int, norms: np.ndarray, floor: float, best: int, longest: int,
+    lightest: int,
 ) -> tuple[np.ndarray, ...]:  # fmt: skip
     shared, touched = np.zeros(len(norms), np.int32), np.empty(len(norms) + 2, np.uint32)
     room, count = len(rows) * max(best, 4) + 1, 0
@@ -193,7 +206,7 @@ def _search(
             touched[-1] += postings[first, 1] if last > first else 0
         for token in range(offsets[row], offsets[row + 1]):
             first, last = starts[ids[token] >> shift], starts[(ids[token] >> shift) + 1]
-            if last - first > longest:
+            if last - first > longest or weights[token] < lightest:
                 continue
             wanted, square = ids[token], np.int32(weights[token]) * np.int32(weights[token])
             for posting in range(first, last):
@@ -212,7 +225,7 @@ def _search(
             if cosine < lowest:
                 continue
             place = count
-            while best and place > first and overlap[place - 1] < cosine:
+            while best and place > first and (overlap[place - 1], np.int64(other)) < (cosine, right[place - 1]):
                 right[place], overlap[place] = right[place - 1], overlap[place - 1]
                 place -= 1
             left[count], right[place], overlap[place] = row, other, cosine

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gemsql.records.records import Records
-from gemsql.runtime.kernels import concatenate, in_chunks, inlined, kernel
+from gemsql.runtime.kernels import concatenate, each_chunk, in_chunks, inlined, kernel
 from gemsql.values.characters import DOT, MINUS, SPACE, is_digit, is_letter
 
 # The two low bits of a token's id. A code is a word with a digit in it; a pair is two words in a row.
@@ -79,8 +79,19 @@ def count_frequencies(tokens: Tokens) -> Frequencies:
     return Frequencies(weights_for(np.arange(counts.max() + 1), records)[counts], records)
 
 
+def count_in_parts(records: Records) -> Frequencies:
+    """The same, without holding all the tokens. A byte gives at most three."""
+    counts, total = np.zeros(buckets_for(3 * int(records.sizes().sum() + records.starts.size)), np.int32), 0
+    for tokens in each_chunk(lambda rows: tokenize(records.take(rows)), len(records), 4096):
+        _count(tokens.ids, tokens.tags, shift_for(len(counts)), counts)
+        total += len(tokens.ids)
+    counts = counts.reshape(buckets_for(total), -1).sum(axis=1, dtype=np.int32)
+    return Frequencies(weights_for(np.arange(counts.max() + 1), len(records))[counts], len(records))
+
+
 def buckets_for(tokens: int) -> int:
-    return 1 << int(np.clip(tokens.bit_length() + 1, 18, 23))
+    """A table that fits the processor's cache, until so many tokens would crowd it that none looked rare."""
+    return 1 << max(int(np.clip(tokens.bit_length() + 1, 18, 23)), min(tokens.bit_length() - 4, 26))
 
 
 def weights_for(counts: np.ndarray, records: int) -> np.ndarray:

@@ -7,14 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gemsql.matching.scoring.screen import judge_candidates
-from gemsql.matching.search.corpus import Corpus
+from gemsql.matching.search.corpus import MOST_COPIES, Corpus
 from gemsql.matching.search.encoded import encode
 from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.matching.shards.cells import unpack
 from gemsql.matching.shards.census import Census
-
-# The judge tells no larger numbers of copies apart.
-MOST_COPIES = 8
 
 
 class Shard:

@@ -1,0 +1,1 @@
+"""Matching by what short texts mean, where their spelling is not enough."""
