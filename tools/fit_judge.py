@@ -9,6 +9,7 @@ and once on all of them, to ship. A step whose file is in the cache is skipped, 
 import argparse
 import pickle
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -22,18 +23,18 @@ from gemsql.matching.scoring.judge import Network
 from gemsql.runtime.kernels import on_each
 
 # The first round's worlds are held in memory until it is fitted, at some 5 MB each.
-WORLDS, FIRST_WORLDS = 2400, 900
+WORLDS, FIRST_WORLDS = 3200, 1000
 FIRST_PAIRS, SECOND_PAIRS, PUBLIC_PAIRS = 450, 400, 800
 FIRST_WIDTH, FIRST_EPOCHS = 48, 6
-SECOND_WIDTH, SECOND_EPOCHS = 64, 7
+SECOND_WIDTH, SECOND_EPOCHS, MEMBERS = 64, 7, 2
 
 
 def prepare(data: Path, worlds: int, cache: Path) -> None:
     """The first round's network, and what the second learns from."""
     trials = dict(enumerate(on_each(lambda seed: Trial(fitting_world(seed)), range(min(worlds, FIRST_WORLDS)))))
     lessons = on_each(lambda seed: trials[seed].lesson(FIRST_PAIRS), range(len(trials)))
-    first = fit_network(list(filter(None, lessons)), FIRST_WIDTH, FIRST_EPOCHS)
-    (cache / "first.onnx").write_bytes(first.onnx)
+    first = Network((fit_network(list(filter(None, lessons)), FIRST_WIDTH, FIRST_EPOCHS),))
+    (cache / "first.onnx").write_bytes(first.members[0])
 
     def second_lesson(trial: Trial, pairs: int) -> Lesson | None:
         trial.advance(first)
@@ -48,18 +49,17 @@ def prepare(data: Path, worlds: int, cache: Path) -> None:
     (cache / "lessons.pickle").write_bytes(pickle.dumps(sorted(filter(None, lessons), key=lambda own: own.name)))
 
 
-def fit_second(cache: Path, left_out: int | None) -> None:
-    if not (file := cache / f"second-{left_out}.onnx").exists():
+def fit_second(cache: Path, left_out: int | None, member: int) -> None:
+    if not (file := cache / f"second-{left_out}-{member}.onnx").exists():
         lessons = pickle.loads((cache / "lessons.pickle").read_bytes())
         kept = [lesson for lesson in lessons if left_out is None or public.fold_of(lesson.name) != left_out]
-        file.write_bytes(fit_network(kept, SECOND_WIDTH, SECOND_EPOCHS).onnx)
+        file.write_bytes(fit_network(kept, SECOND_WIDTH, SECOND_EPOCHS, member))
 
 
 def left_out_networks(cache: Path) -> Callable[[str], tuple[Network, ...]]:
     def networks(task: str) -> tuple[Network, ...]:
-        return tuple(
-            Network((cache / f"{name}.onnx").read_bytes()) for name in ("first", f"second-{public.fold_of(task)}")
-        )
+        rounds = ["first"], [f"second-{public.fold_of(task)}-{member}" for member in range(MEMBERS)]
+        return tuple(Network(tuple((cache / f"{name}.onnx").read_bytes() for name in own)) for own in rounds)
 
     return networks
 
@@ -74,10 +74,11 @@ def main() -> None:
     torch.set_num_threads(1)
     if not (args.cache / "lessons.pickle").exists():
         prepare(args.data, args.worlds, args.cache)
-    on_each(lambda fold: fit_second(args.cache, fold), [*range(len(public.FOLDS)), None])
+    on_each(lambda own: fit_second(args.cache, *own), list(product([*range(len(public.FOLDS)), None], range(MEMBERS))))
     networks_for = left_out_networks(args.cache)
     for number, network in enumerate(networks_for(""), 1):
-        (Path(judge.__file__).with_name("weights") / f"round-{number}.onnx").write_bytes(network.onnx)
+        for member, onnx in enumerate(network.members):
+            (Path(judge.__file__).with_name("weights") / f"round-{number}-{member}.onnx").write_bytes(onnx)
     measure.report(args.data, networks_for)
 
 

@@ -13,7 +13,6 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout, embedding_bag, relu
 
 from gemsql.matching.scoring.hearing import FEATURES
-from gemsql.matching.scoring.judge import Network
 from judge.lessons import Lesson
 
 BATCH, RUN, LEARNING_RATE, DECAY = 512, 4, 4e-3, 0.03
@@ -66,7 +65,7 @@ class Judge(nn.Module):
         return self.decide(grouped.sum(1), grouped.amax(1), records, pairs)
 
 
-def fit_network(lessons: Sequence[Lesson], width: int, epochs: int, seed: int = 0) -> Network:
+def fit_network(lessons: Sequence[Lesson], width: int, epochs: int, seed: int = 0) -> bytes:
     torch.manual_seed(seed)
     torch.set_flush_denormal(True)
     rng, exhibits = np.random.default_rng(seed), [lesson.exhibits for lesson in lessons]
@@ -111,7 +110,7 @@ def fit_network(lessons: Sequence[Lesson], width: int, epochs: int, seed: int = 
         f"Fitted on {len(targets):,} pairs of {len(lessons)} tasks, {targets.mean():.0%} matches; log loss {total:.4f}",
         flush=True,
     )
-    return Network(_exported(model.eval(), (cells[:9], fields[:3], records[:2], pairs[:2])))
+    return _exported(model.eval(), (cells[:9], fields[:3], records[:2], pairs[:2]))
 
 
 def _shuffled(rng: np.random.Generator, task_of: np.ndarray) -> np.ndarray:

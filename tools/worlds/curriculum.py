@@ -3,6 +3,7 @@
 import random
 
 from worlds import Task, generate
+from worlds.buildings import Buildings
 from worlds.cases import CASES, PLAIN
 from worlds.firms import Firms, Institutions
 from worlds.labels import Labels
@@ -11,6 +12,8 @@ from worlds.products import Offers
 from worlds.works import Films, Works
 
 _CROWDED = {"is_one_table": True, "duplicates": "large"}
+_CITED = {"family": Works, "length": (4, 10), "is_album": False, "systems": 5, "own_columns": 0, "notes": 0.4}
+_CITED |= {"has_makers": True, "has_venue": True, "has_size": True, "miscounted": 0.2, "strewn": 0.2, "series": 0}
 RARE = [
     _CROWDED | {"family": People, "are_public": True, "noise": 1, "systems": 1, "largest": 20, "name_form": "both"},
     _CROWDED | {"family": People, "noise": 1, "largest": 12},
@@ -18,6 +21,10 @@ RARE = [
     _CROWDED | {"family": Institutions, "largest": 40},
     _CROWDED | {"family": Firms, "chains": 0, "largest": 30},
     _CROWDED | {"family": Works, "noise": 2, "systems": 5, "own_columns": 0},
+    _CROWDED | _CITED | {"largest": 60, "noise": 1},
+    _CROWDED | _CITED | {"largest": 30, "noise": 2, "recurring": 0},
+    {"family": Buildings, "is_one_table": True, "duplicates": "none", "streets": 6, "has_postcode": False},
+    {"family": Buildings, "is_one_table": False, "lettered": 0.2, "overlap": 0.8},
     {"family": Films, "is_one_table": False},
     {"family": Films, "is_one_table": False, "overlap": 0.9, "ratio": 1, "again": (0, 0), "rows": 1200},
     {"family": Labels, "is_one_table": False, "overlap": 1},

@@ -19,8 +19,8 @@ class Works:
                 for _ in range(world.between(count / 5 + 5, 3 * count))
             ]
         )
-        self.length, self.team = world.choice([(1, 3), (1, 5), (4, 10)]), world.choice([1, 1, 3, 5])
-        self.is_album = world.maybe(0.4)
+        self.length, self.team = world.pick("length", [(1, 3), (1, 5), (4, 10)]), world.choice([1, 1, 3, 5])
+        self.is_album = world.pick("is_album", [world.maybe(0.4)])
         self.venue = world.pool([self._phrase(2, 6) for _ in range(world.between(4, 100))])
         self.columns = world.some(
             makers=0.85, venue=0.7, year=0.8, number=0.6 if self.is_album else 0.2, size=0.4, abstract=0.08
@@ -88,6 +88,7 @@ class Works:
         )
         tags, reprinted = world.pool(world.lexicon.words, 12), world.rate("reprinted", 0.4, 0.25)
         retitled, any_maker, notes = world.rate("retitled", 0.3, 0.2), world.maybe(0.5), world.rate("notes", 0.7, 0.25)
+        miscounted, strewn = world.rate("miscounted", 0.3, 0.3), world.rate("strewn", 0.3, 0.15)
 
         def written(work: Thing) -> Thing:
             makers = (
@@ -103,11 +104,12 @@ class Works:
                 *(self.word() if len(word) > 4 and world.maybe(reworded) else word for word in work["title"].split())
             )
             title = self._phrase(*self.length) if len(kept) > 2 and world.maybe(retitled) else title
+            size = work["size"] + world.choice([-1, 1, 2, 10]) * world.maybe(miscounted)
             others = work | {
                 "makers": joined(*(joined(*maker[:: -1 if reversed_names else 1]) for maker in makers), by=", "),
                 "venue": venue,
                 "year": work["year"] + world.maybe(off_year),
-                "size": size_form.format(work["size"], *divmod(work["size"], 60), work["size"] % 900 + 17),
+                "size": size_form.format(world.choice([size, work["size"]]), *divmod(size, 60), size % 900 + 17),
             }
             row = {"title!": joined(title, world.maybe(tagged) and f"({tags()})")} | {
                 name: others[name] for name in sorted(kept)
@@ -117,6 +119,8 @@ class Works:
                     name: joined(tags(), tags(), self.word()) if world.maybe(notes) else None
                     for name in ("note", "imprint")
                 }
+            if strewn and "venue" in row and world.maybe(strewn):
+                row[world.choice(["note", "imprint"])], row["venue"] = row["venue"], None
             if folded in row:
                 row["title!"] = joined(row["title!"], row.pop(folded), by=" - ")
             return {"text!": joined(*row.values(), by=". ")} if is_flat else row

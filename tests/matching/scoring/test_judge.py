@@ -50,10 +50,8 @@ def test_a_hard_kind_of_table_in_another_locale(name, seed):
 
 
 def test_the_weights_read_todays_features_and_are_small():
-    for network in shipped_networks():
-        assert json.loads(network.session.get_modelmeta().custom_metadata_map["features"]) == json.loads(
-            json.dumps(FEATURES)
-        )
+    for session in (session for network in shipped_networks() for session in network.sessions):
+        assert session.get_modelmeta().custom_metadata_map["features"] == json.dumps(FEATURES)
     assert (
         sum(len(file.read_bytes()) for file in (resources.files("gemsql.matching.scoring") / "weights").iterdir()) < 3e6
     )

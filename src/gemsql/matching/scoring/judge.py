@@ -23,11 +23,13 @@ OPEN = (-8.0, 10.0)
 
 @dataclass(frozen=True)
 class Network:
-    onnx: bytes
+    """`members` were fitted from different starts. Their mean errs less than any one of them."""
+
+    members: tuple[bytes, ...]
 
     @cached_property
-    def session(self) -> Any:
-        return open_session(self.onnx, "cpu", threads=1)
+    def sessions(self) -> list[Any]:
+        return [open_session(onnx, "cpu", threads=1) for onnx in self.members]
 
     def logits(self, exhibits: Exhibits) -> np.ndarray:
         (offsets, cell_fields, cells), sizes = exhibits.cells, np.diff(exhibits.cells.offsets)
@@ -35,13 +37,13 @@ class Network:
         # Past a record's last cell, `members` points to a row of zeros.
         members = np.where(places < sizes[:, None], offsets[:-1, None] + places, len(cells))
         inputs = exhibits._asdict() | {"cells": cells, "cell_fields": cell_fields, "members": members}
-        return np.asarray(self.session.run(None, inputs)[0])
+        return np.asarray(np.mean([session.run(None, inputs)[0] for session in self.sessions], axis=0))
 
     def hear(self, hearing: Hearing, logits: np.ndarray, pairs: np.ndarray) -> np.ndarray:
         """`logits`, with those of `pairs` judged anew."""
         if not len(pairs):
             return logits
-        this, logits, _ = Round(hearing, logits), logits.astype(np.float32), self.session
+        this, logits, _ = Round(hearing, logits), logits.astype(np.float32), self.sessions
         parts = in_chunks(lambda part: self.logits(this.exhibits(pairs[part])), len(pairs), PAIRS_AT_ONCE)
         logits[pairs] = np.concatenate(parts)
         return logits
@@ -50,7 +52,8 @@ class Network:
 @cache
 def shipped_networks() -> tuple[Network, ...]:
     files = sorted((resources.files(__package__) / "weights").iterdir(), key=lambda file: file.name)
-    return tuple(Network(file.read_bytes()) for file in files if file.name.endswith(".onnx"))
+    rounds = ([file for file in files if file.name.startswith(f"round-{number}")] for number in (1, 2))
+    return tuple(Network(tuple(file.read_bytes() for file in own)) for own in rounds)
 
 
 def open_pairs(hearing: Hearing, logits: np.ndarray) -> np.ndarray:
