@@ -1,6 +1,6 @@
 """gemsql.spark against DuckDB on generated people, and on a cluster of processes that loses one of them.
 
-python benchmarks/spark.py [join dedupe failure connect stored] [--rows 20000 200000]
+python benchmarks/spark.py [join dedupe failure connect stored] [--rows N ...]
 """
 
 import argparse
@@ -30,7 +30,7 @@ from gemsql.bindings.spark import routing, tasks
 
 RULES = {"source": "source", "distinct_sources": ["billing"], "merge_on": ["tax_id"], "split_on": ["tax_id"]}
 # Rows in the checks of a cluster, and records a task, so few that they take the route of very large tables.
-CHECKED_ROWS, CHECKED_TASK = 2000, 2000
+CHECKED_ROWS, CHECKED_TASK = 2000, 3000
 CONNECT_SERVER = "org.apache.spark.sql.connect.service.SparkConnectServer"
 VALUES = {
     "material": ["oak", "steel", "leather", "pine", "brass", "walnut", "glass", "bamboo"],
@@ -256,7 +256,7 @@ def main():
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         os.environ |= {"SPARK_HOME": folder, "SPARK_SCALA_VERSION": "2.13", "SPARK_LOCAL_IP": "127.0.0.1"}
         if given.part in JOBS:
-            growth(given.part, given.rows or [20_000, 200_000])
+            growth(given.part, given.rows or [60_000, 200_000, 600_000])
         elif given.part == "stored":
             stored(given.rows or [10_000, 40_000])
         else:
