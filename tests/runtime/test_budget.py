@@ -32,6 +32,7 @@ def con(tmp_path, monkeypatch):
         *((corpus, "SURVEYED_RECORDS", 1500), (corpus, "ROWS_AT_ONCE", 700), (screen, "HEARD_IN_FULL", 1000)),
         *((screen, "SAMPLE_PAIRS", 1500), (candidates, "INDEX_SHARE", 0.002), (spill, "SMALLEST_BYTES", 100)),
         *((spill, "MAPPED_SHARE", 0), (batches, "HELD_SHARE", 0.0005), (batches, "ROW_BYTES", 100_000)),
+        (batches, "PART_BYTES", 20_000),
     ]:
         monkeypatch.setattr(module, name, value)
     con = gemsql.connect(config={"temp_directory": str(tmp_path), "memory_limit": "200GB"})

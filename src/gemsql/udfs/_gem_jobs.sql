@@ -1,4 +1,4 @@
--- The steps of a table function (bindings/duckdb/jobs.py). They are all scalar macros, and none is volatile:
+-- The steps of a table function (bindings/duckdb/jobs.py). Those that they share are scalar macros, and none is volatile:
 -- DuckDB will not expand a table macro inside itself, so two functions that shared one could not feed each other,
 -- and it repeats whatever is volatile for each outer row of a correlated subquery.
 

@@ -8,11 +8,11 @@ _gem_later AS MATERIALIZED (
     FROM query_table(_gem_source("after")) _gem_row
 ),
 _gem_found AS MATERIALIZED (
-    SELECT unnest(_gem_changes_result(_gem_scope(), _gem_run(
+    FROM _gem_changes_rows(_gem_run(
         'gem_changes',
         {'key': "key"::VARCHAR},
         {'before': _gem_sent("before", '_gem_earlier'), 'after': _gem_sent("after", '_gem_later')}
-    )), max_depth := 2)
+    ))
 ),
 -- COLUMNS must match something, even when cluster_id is missing and Python will say so.
 _gem_old_ids AS (

@@ -7,14 +7,14 @@ WITH _gem_rows AS MATERIALIZED (
 ),
 -- For each row, whether its cluster takes each column from it.
 _gem_found AS MATERIALIZED (
-    SELECT unnest(_gem_golden_result(_gem_scope(), _gem_run(
+    FROM _gem_golden_rows(_gem_run(
         'gem_golden',
         {
             'key': "key"::VARCHAR, 'newest': newest::VARCHAR, 'source': source::VARCHAR, 'prefer': _gem_names(prefer),
             'together': together
         },
         {'table': _gem_sent(clustered, '_gem_rows')}
-    )), max_depth := 2)
+    ))
 ),
 -- COLUMNS must match something, even when a name is wrong and Python will say so.
 _gem_members AS (

@@ -11,7 +11,7 @@ _gem_right AS MATERIALIZED (
     FROM query_table(_gem_source(right_table)) _gem_row
 ),
 _gem_pairs AS MATERIALIZED (
-    SELECT unnest(_gem_join_result(_gem_scope(), _gem_run(
+    FROM _gem_join_rows(_gem_run(
         'gem_join',
         {
             'model': model::VARCHAR, 'threshold': threshold::DOUBLE, 'cardinality': cardinality::VARCHAR,
@@ -22,7 +22,7 @@ _gem_pairs AS MATERIALIZED (
             'left': _gem_sent(left_table, '_gem_left'), 'right': _gem_sent(right_table, '_gem_right'),
             'decisions': _gem_table(decisions)
         }
-    )), max_depth := 2)
+    ))
 )
 SELECT _gem_left._gem_row AS l, _gem_right._gem_row AS r, _gem_pairs.score
 FROM _gem_pairs

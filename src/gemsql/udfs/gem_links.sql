@@ -7,14 +7,14 @@ WITH _gem_rows AS MATERIALIZED (
     FROM query_table(_gem_source(table_name)) _gem_row
 ),
 _gem_found AS MATERIALIZED (
-    SELECT unnest(_gem_links_result(_gem_scope(), _gem_run(
+    FROM _gem_links_rows(_gem_run(
         'gem_links',
         _gem_entity_options(model, threshold, "key", "ignore", source, distinct_sources, merge_on, split_on, meaning),
         {
             'table': _gem_sent(table_name, '_gem_rows'), 'decisions': _gem_table(decisions),
             'previous': _gem_table(previous)
         }
-    )), max_depth := 2)
+    ))
 ),
 -- COLUMNS must match something, even when the name is wrong and Python will say so.
 _gem_keys AS (

@@ -32,10 +32,10 @@ _thor_documents AS MATERIALIZED (
     ) WHERE _thor_admitted
 ),
 _thor_changes AS MATERIALIZED (
-    SELECT unnest(_thor_enrich_result(_gem_scope(), _gem_run('thor_enrich', (FROM _thor_arguments), {
+    FROM _thor_enrich_rows(_gem_run('thor_enrich', (FROM _thor_arguments), {
         'table': _gem_sent(table_name, '_thor_rows'), 'documents': _gem_sent(documents, '_thor_documents'),
         'seeds': _gem_table(seeds), 'decisions': _gem_table(decisions)
-    })), max_depth := 2)
+    }))
 ),
 _thor_joined AS (SELECT _thor_number, _thor_new, unnest(_gem_row) FROM _thor_rows LEFT JOIN _thor_changes USING (_thor_number))
 SELECT _thor_cell(COLUMNS(* EXCLUDE (_thor_number, _thor_new)), _thor_new[alias(COLUMNS(* EXCLUDE (_thor_number, _thor_new)))])

@@ -32,10 +32,10 @@ _thor_documents AS MATERIALIZED (
     ) WHERE _thor_admitted
 ),
 _thor_found AS MATERIALIZED (
-    SELECT unnest(_thor_extract_result(_gem_scope(), _gem_run('thor_extract', (FROM _thor_arguments), {
+    FROM _thor_extract_rows(_gem_run('thor_extract', (FROM _thor_arguments), {
         'table': _gem_sent(table_name, '_thor_rows'), 'documents': _gem_sent(documents, '_thor_documents'),
         'seeds': _gem_table(seeds), 'decisions': _gem_table(decisions)
-    })), max_depth := 2)
+    }))
 ),
 -- The subject in its own type. COLUMNS must match something, even when the name is wrong and Python will say so.
 _thor_subjects AS (

@@ -1,6 +1,7 @@
-"""The rows that a macro sends to Python. Beyond a share of the memory limit they wait in files."""
+"""The rows that pass between a macro and Python. Beyond a share of the memory limit they wait in files."""
 
 import threading
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ HELD_SHARE = 1 / 16
 # What a job without a budget needs at its peak, for each row and for each byte of the rows.
 ROW_BYTES, TIMES_THE_ROWS = 1200, 12
 MOST_TEXT_BYTES = 2**31 - 1
+PART_BYTES = 2**23
 
 
 @dataclass
@@ -74,6 +76,21 @@ def gathered(batches: list[pa.StructArray], in_chunks: bool) -> tuple[np.ndarray
         order = np.argsort(numbers)
         hashes, rows = hashes[order], [_joined(rows).take(order)]
     return parked(hashes), pa.chunked_array(rows) if in_chunks else _joined(rows)
+
+
+def in_parts(results: Iterable[dict[str, Any]], budget: Budget | None) -> list[pa.StructArray]:
+    """A function's rows, which it gives as one or more sets of columns, in at least one part."""
+    parts, pile, held = [], None, 0
+    for columns in results:
+        rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
+        step = max(len(rows) * PART_BYTES // max(rows.nbytes, 1), 1)
+        for start in range(0, max(len(rows), 1), step):
+            held += (part := rows[start : start + step]).nbytes
+            if budget and parts and held > HELD_SHARE * budget.limit:
+                pile = (pile or ArrowPile(budget)).add(part)
+            else:
+                parts.append(part)
+    return parts + (pile.arrays() if pile else [])
 
 
 def _joined(rows: list[pa.StructArray]) -> pa.StructArray:

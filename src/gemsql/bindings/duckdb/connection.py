@@ -16,6 +16,7 @@ from duckdb import DuckDBPyConnection
 
 from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.interrupts import listen_for_ctrl_c
+from gemsql.bindings.duckdb.table_functions import TABLE_FUNCTIONS
 from gemsql.bindings.duckdb.udfs import Udf, udfs
 from gemsql.errors import GemsqlError
 from gemsql.runtime.memory import spare_capped_memory
@@ -135,5 +136,8 @@ def _default_store(con: DuckDBPyConnection) -> Path:
 @cache
 def _macros() -> str:
     """In name order, which puts the shared steps (`_*.sql`) before the macros that call them."""
-    files = sorted(resources.files("gemsql.udfs").iterdir(), key=lambda file: file.name)
-    return "\n".join(file.read_text("utf-8") for file in files if file.name.endswith(".sql"))
+    folder = resources.files("gemsql.udfs")
+    texts = {file.name: file.read_text("utf-8") for file in folder.iterdir() if file.name.endswith(".sql")}
+    rows = (folder / "_gem_rows.txt").read_text("utf-8")
+    texts["_gem_rows"] = "".join(rows.format(name=name, columns=own.columns) for name, own in TABLE_FUNCTIONS.items())
+    return "\n".join(texts[name] for name in sorted(texts))

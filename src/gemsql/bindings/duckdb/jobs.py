@@ -1,7 +1,7 @@
 """How a table macro hands its work to Python, which cannot define a DuckDB table function. See udfs/_gem_jobs.sql.
 
 The macro sends each table in batches as it scans it, so it sees temp tables, CTEs and uncommitted rows. It then starts
-a job on a thread of its own, waits for it in short turns, and unnests the list that it returns.
+a job on a thread of its own, waits for it in short turns, and takes its result in parts.
 """
 
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import ChunkedArray as Column
 
-from gemsql.bindings.duckdb.batches import Batches, gathered
+from gemsql.bindings.duckdb.batches import Batches, gathered, in_parts
 from gemsql.bindings.duckdb.database import Database
 from gemsql.bindings.duckdb.interrupts import CtrlC
 from gemsql.bindings.duckdb.table_functions import TABLE_FUNCTIONS
@@ -76,7 +76,7 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
     batches, budget = state.batches.take(handles)
     ctrl_c, *_ = [state.ctrl_c.pop(own) for own in sorted(chain(*handles.values()))]
 
-    def work() -> pa.Array:
+    def work() -> list[pa.StructArray]:
         call = Call(database, options[0].as_py(), {}, {})
         with job("Starting"), within(budget):
             for role, table in given.items():
@@ -85,9 +85,8 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
                     check_queried_file(table["name"], rows)
                     title = database.titles.get(table["name"], f"The table {table['name']!r}")
                     call.tables[role] = Table(title, table["name"], rows)
-            columns = late(f"{__package__}.{module}", name)(call)
-        rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
-        return pa.ListArray.from_arrays([0, len(rows)], rows)
+            found = late(f"{__package__}.{module}", name)(call)
+            return in_parts([found] if isinstance(found, dict) else found, state.batches.budget)
 
     state.jobs[handle] = Background(work), ctrl_c
     return [handle]
@@ -99,8 +98,16 @@ def wait(database: Database, scope: Column, handle: Column) -> list[bool]:
     return [work.wait()]
 
 
-def result(database: Database, scope: Column, handle: Column) -> pa.Array:
-    return _scope(database, scope).jobs.pop(handle[0].as_py())[0].result()
+def result(database: Database, scope: Column, handle: Column, part: Column) -> pa.Array:
+    """One part as a list, or NULL after the last."""
+    state = _scope(database, scope)
+    parts = state.jobs[handle[0].as_py()][0].result()
+    if state.batches.budget:
+        state.batches.budget.let_go()
+    if part[0].as_py() < len(parts):
+        return pa.ListArray.from_arrays([0, len(rows := parts[part[0].as_py()])], rows)
+    del state.jobs[handle[0].as_py()]
+    return pa.nulls(1, pa.list_(parts[0].type))
 
 
 def _scope(database: Database, scope: Column) -> _Scope:

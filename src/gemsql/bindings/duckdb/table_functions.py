@@ -9,7 +9,10 @@ FIELDS = (
 
 
 class TableFunction(NamedTuple):
-    """`function`, in `module` of this folder, takes a `jobs.Call` and returns an array for each of `columns`."""
+    """`function`, in `module` of this folder, takes a `jobs.Call` and returns an array for each of `columns`.
+
+    It can also yield those, for some rows at a time.
+    """
 
     module: str
     function: str
