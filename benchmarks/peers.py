@@ -29,6 +29,13 @@ def _common(comparison: Any) -> Any:
 _WORDS = "list_sort(regexp_extract_all(lower({}), '\\pL{{2,}}')) AS people"
 SPLINK_COLUMNS = {
     "febrl4": ("* EXCLUDE id",) * 2,
+    "people-50k": ("* EXCLUDE id",),
+    "customers": (
+        """lower(coalesce(full_name, company, first_name || ' ' || last_name, requester)) AS name, lower(email) AS email,
+        nullif(right(regexp_replace(phone, '\\D', '', 'g'), 10), '0000000000') AS phone,
+        nullif(regexp_replace(tax_id, '\\D', '', 'g'), '') AS tax_id, coalesce(birth_date::VARCHAR, dob::VARCHAR) AS dob,
+        lower(coalesce(split_part(address, ',', 1), street)) AS street""",
+    ),
     "dblp-acm": ("title, list_sort(string_split(authors, ' , ')) AS people, year",) * 2,
     "imdb-dbpedia": (
         "lower(title) AS title, " + _WORDS.format("starring"),
@@ -40,6 +47,18 @@ SPLINK_COLUMNS = {
 def splink_plan(task: str) -> SplinkPlan:
     """As Splink's guides advise: several tight blocking rules, term frequencies, and two rounds of EM."""
     typo, birth = cl.DamerauLevenshteinAtThresholds, cl.DateOfBirthComparison
+    if task == "customers":
+        return SplinkPlan(
+            [
+                cl.NameComparison("name"),
+                cl.EmailComparison("email"),
+                *(_common(cl.LevenshteinAtThresholds(column, [1])) for column in ("phone", "tax_id", "dob")),
+                cl.JaroWinklerAtThresholds("street", [0.9]),
+            ],
+            [("name",), ("email",), ("phone",), ("tax_id",), ("dob",), ("street",)],
+            [("name", "email"), ("name", "phone")],
+            [("name",), ("phone",)],
+        )
     if task == "generated":
         return SplinkPlan(
             [

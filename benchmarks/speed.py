@@ -1,11 +1,12 @@
 """Speed, each figure beside its peer in the same run.
 
-python benchmarks/speed.py --data DIR [splink dedupe scale plain roberta paired cold]
+python benchmarks/speed.py --data DIR [splink million dedupe plain roberta paired cold]
 """
 
 import resource
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 from common import FOUND, LABELS, MODELS, cluster_f1, draw_labels, one, open_task, parser_for, timed, whole_f1
 from duckdb import DuckDBPyConnection
 from people import two_tables
+from residents import add_two_tables
 
 import gemsql
 from gemsql.matching.join_index import DIMENSIONS, BoxJoin
@@ -38,33 +40,36 @@ def peak_memory() -> str:
     return f"peak memory {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"
 
 
-def splink(_: Path) -> None:
+def splink(_: Path, sizes: tuple[int, ...] = (200_000,)) -> None:
     from peers import run_splink, splink_plan
 
-    con = generated(200_000)
-    ours = timed(lambda: con.execute(GEM_JOIN), 3)
-    theirs = timed(lambda: run_splink(con, splink_plan("generated"), ["l", "r"]), 2)
-    print(f"200,000 x 200,000: gem_join {ours:.2f} s, F1 {whole_f1(con):.2f}; ", end="")
-    print(f"Splink {theirs:.2f} s, F1 {whole_f1(con, 'peer'):.2f}; {theirs / ours:.1f} times")
+    for rows, make in product(sizes, (generated, residents)):
+        con, repeats = make(rows), 2 if rows < 500_000 else 1
+        con.execute("WITH a AS (FROM l LIMIT 60_000), b AS (FROM r LIMIT 60_000) FROM gem_join('a', 'b')").fetchall()
+        ours = timed(lambda con=con: con.execute(GEM_JOIN), repeats)
+        theirs = timed(lambda con=con: run_splink(con, splink_plan("generated"), ["l", "r"]), repeats)
+        print(f"{rows:,} a side, {make.__name__}: gem_join {ours:.2f} s, F1 {whole_f1(con):.2f}; ", end="")
+        print(f"Splink {theirs:.2f} s, F1 {whole_f1(con, 'peer'):.2f}; {theirs / ours:.1f} times", flush=True)
+
+
+def million(data: Path) -> None:
+    splink(data, (1_000_000,))
+
+
+def residents(rows: int) -> DuckDBPyConnection:
+    return add_two_tables(gemsql.connect(models=MODELS), rows)
 
 
 def dedupe(data: Path) -> None:
-    from peers import run_splink, splink_plan
+    from peers import SPLINK_COLUMNS, run_splink, splink_plan
 
-    con = open_task(data, "people-50k")
-    ours = timed(lambda: con.execute("CREATE OR REPLACE TABLE found AS FROM gem_dedupe('records')"), 3)
-    theirs = timed(lambda: run_splink(con, splink_plan("people-50k"), ["records"]), 2)
-    print(f"people-50k: gem_dedupe {ours:.2f} s, F1 {cluster_f1(con):.1f}; ", end="")
-    print(f"Splink {theirs:.2f} s, F1 {cluster_f1(con, 'peer'):.1f}; {theirs / ours:.1f} times")
-
-
-def scale(_: Path) -> None:
-    seconds = []
-    for rows in (100_000, 1_000_000):
-        con = generated(rows)
-        seconds.append(timed(lambda con=con: con.execute(GEM_JOIN), 2))
-        print(f"{rows:,} x {rows:,}: gem_join {seconds[-1]:.2f} s, F1 {whole_f1(con):.2f}, {peak_memory()}")
-    print(f"Ten times the rows take {seconds[1] / seconds[0]:.1f} times as long")
+    for task in ("people-50k", "customers"):
+        con = open_task(data, task)
+        con.execute(f"CREATE TABLE clean AS SELECT id, {SPLINK_COLUMNS[task][0]} FROM records")
+        ours = timed(lambda con=con: con.execute("CREATE OR REPLACE TABLE found AS FROM gem_dedupe('records')"), 3)
+        theirs = timed(lambda con=con, task=task: run_splink(con, splink_plan(task), ["clean"]), 2)
+        print(f"{task}: gem_dedupe {ours:.2f} s, F1 {cluster_f1(con):.1f}; ", end="")
+        print(f"Splink {theirs:.2f} s, F1 {cluster_f1(con, 'peer'):.1f}; {theirs / ours:.1f} times", flush=True)
 
 
 def plain(_: Path) -> None:
@@ -168,7 +173,7 @@ def cold(_: Path) -> None:
         print(f"{title}, from a cold process: {seconds:.2f} s")
 
 
-PARTS = {part.__name__: part for part in (splink, dedupe, scale, plain, roberta, paired, cold)}
+PARTS = {part.__name__: part for part in (splink, million, dedupe, plain, roberta, paired, cold)}
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)

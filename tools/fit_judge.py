@@ -8,7 +8,6 @@ and once on all of them, to ship. A step whose file is in the cache is skipped, 
 
 import argparse
 import pickle
-from collections.abc import Callable
 from itertools import product
 from pathlib import Path
 
@@ -56,14 +55,6 @@ def fit_second(cache: Path, left_out: int | None, member: int) -> None:
         file.write_bytes(fit_network(kept, SECOND_WIDTH, SECOND_EPOCHS, member))
 
 
-def left_out_networks(cache: Path) -> Callable[[str], tuple[Network, ...]]:
-    def networks(task: str) -> tuple[Network, ...]:
-        rounds = ["first"], [f"second-{public.fold_of(task)}-{member}" for member in range(MEMBERS)]
-        return tuple(Network(tuple((cache / f"{name}.onnx").read_bytes() for name in own)) for own in rounds)
-
-    return networks
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True, help="the folder that holds matching/")
@@ -75,7 +66,7 @@ def main() -> None:
     if not (args.cache / "lessons.pickle").exists():
         prepare(args.data, args.worlds, args.cache)
     on_each(lambda own: fit_second(args.cache, *own), list(product([*range(len(public.FOLDS)), None], range(MEMBERS))))
-    networks_for = left_out_networks(args.cache)
+    networks_for = measure.left_out_networks(args.cache)
     for number, network in enumerate(networks_for(""), 1):
         for member, onnx in enumerate(network.members):
             (Path(judge.__file__).with_name("weights") / f"round-{number}-{member}.onnx").write_bytes(onnx)

@@ -15,6 +15,15 @@ SURE = 0.9
 # Their labels lack true pairs, or part pairs that are the same to the letter.
 INCOMPLETE = ("imdb-tmdb", "nyc-nonprofits")
 AS_ONE_TABLE = ("abt-buy", "dblp-acm")
+STEADY = "customers"
+
+
+def left_out_networks(cache: Path) -> Callable[[str], tuple[judge.Network, ...]]:
+    def networks(task: str) -> tuple[judge.Network, ...]:
+        rounds = cache.glob("first.onnx"), cache.glob(f"second-{public.fold_of(task)}-*.onnx")
+        return tuple(judge.Network(tuple(file.read_bytes() for file in sorted(own))) for own in rounds)
+
+    return networks
 
 
 def judging_with(networks: tuple[judge.Network, ...]) -> patch:
@@ -78,6 +87,23 @@ def report(data: Path, networks_for: Callable[[str], tuple[judge.Network, ...]])
     print_row(f"names, mean of {len(of_names)}", np.mean(of_names, axis=0))
     right, sure = sure_totals
     print(f"Right above {SURE}, of {sure:,.0f} pairs with complete labels: {right / sure:.1%}")
+    with judging_with(networks_for(STEADY)):
+        report_steadiness(open_task(data, STEADY))
+
+
+def report_steadiness(con: DuckDBPyConnection) -> None:
+    con.execute("ALTER TABLE records RENAME TO every; ALTER TABLE clusters RENAME TO truth")
+    scores, moved = [], []
+    for seed in range(5):
+        con.execute(f"""CREATE OR REPLACE TABLE records AS FROM every WHERE hash(id, {seed}) % 20 > 0;
+            CREATE OR REPLACE TABLE clusters AS FROM truth SEMI JOIN records USING (id); DROP TABLE IF EXISTS matches""")
+        scores.append(figures(*counts(con))[2])
+        con.execute(f"INSERT INTO records FROM every WHERE hash(id, {seed}) % 20 = 0 ORDER BY id DESC LIMIT 1")
+        mates = "SELECT id, list_sort(list(id) OVER (PARTITION BY cluster_id)) AS mates FROM"
+        moved += con.execute(f"""SELECT avg((a.mates <> b.mates)::INT) FROM ({mates} clustered) a
+            JOIN ({mates} gem_dedupe('records') SEMI JOIN clustered USING (id)) b USING (id)""").fetchall()[0]
+    print(f"{STEADY}, five 95% samples: F1 {min(scores):.2f} to {max(scores):.2f}")
+    print(f"One more row regroups {np.mean(moved):.3%} of the others, and at most {max(moved):.3%}")
 
 
 def print_row(name: str, row: list[float]) -> None:

@@ -50,7 +50,7 @@ class IndexMeaning:
         graph = Graph(asked, len(queries) + places, count, (np.ones(count, bool),) * 2)
         meant = [cosines(vectors[0][:, form], vectors[1][:, form], asked, places) for form in (1, 0)]
         pairs = Pairs(graph, compare(WHOLE, queries, rows, asked, places), logit(spelled), *meant)
-        return sigmoid(weigh(pairs, Setting(False, True, self.is_multilingual)))
+        return sigmoid(weigh(pairs, Setting(False, True, self.is_multilingual), asked))
 
 
 def meaning_of_index(

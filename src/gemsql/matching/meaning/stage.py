@@ -41,7 +41,9 @@ def with_meaning(meaning: Meaning, corpus: Corpus, judged: np.ndarray) -> tuple[
         names = ", ".join(corpus.layout.names[field] for field in fields)
         notice(f"Spelling leaves many rows undecided, so {network.job} reads {names}. meaning := false turns that off.")
     pairs, setting = pairs_by_meaning(corpus, judged, texts, network, meaning.device)
-    return corpus.having(*pairs.graph[:2]), weigh(pairs, setting)
+    # With `top` the left rows ask, and otherwise those of the smaller table.
+    side = int(not corpus.least_candidates and 2 * corpus.left_count > len(corpus))
+    return corpus.having(*pairs.graph[:2]), weigh(pairs, setting, None if corpus.is_one_table else pairs.graph[side])
 
 
 def pairs_by_meaning(

@@ -15,6 +15,8 @@ from gemsql.runtime.kernels import in_chunks
 NEIGHBOURS = 10
 # Likeness is mostly meaning. A text that is near to many others gives up part of its neighbours' mean.
 SPELLING_SHARE, CROWD_SHARE = 0.3, 0.75
+# In log-odds for each step of the feature that holds the likeness.
+ORDER_BY_LIKENESS = 30
 _SPELLED = ("gram.cosine", "word.cosine", "word.conflict", "code.shared", "code.conflict")
 
 
@@ -59,15 +61,24 @@ def features_of(pairs: Pairs, setting: Setting) -> np.ndarray:
     covers = np.sort(pairs.whole[:, WHOLE.columns(["word.covers_a", "word.covers_b"])], axis=1)
     judged = np.clip(pairs.judged, -6, 8) / 4, sigmoid(pairs.judged)
     fixed = np.tile(setting, (len(likeness), 1))
-    columns = [2 * pairs.meant, 2 * pairs.uncentred, spelled, 3 * clear.scores, *judged, *sides[0], *sides[1]]
+    columns = [3 * clear.scores, 2 * pairs.meant, 2 * pairs.uncentred, spelled, *judged, *sides[0], *sides[1]]
     return np.column_stack([*columns, covers, pairs.whole[:, WHOLE.columns(_SPELLED)], fixed]).astype(np.float32)
 
 
-def weigh(pairs: Pairs, setting: Setting) -> np.ndarray:
+def weigh(pairs: Pairs, setting: Setting, askers: np.ndarray | None) -> np.ndarray:
+    """`askers` has, for each pair, the record whose candidates are to be ranked.
+
+    The network tells well how sure a record's best few are, and less well than likeness which of several near
+    synonyms leads. So a record keeps its log-odds, and they are dealt to its pairs in the order of both together.
+    """
     if not len(pairs.judged):
         return pairs.judged
     features, layers = features_of(pairs, setting), shipped_layers()
-    return logit(np.concatenate(in_chunks(lambda part: probabilities(layers, features[part]), len(features), 16_384)))
+    logits = logit(np.concatenate(in_chunks(lambda part: probabilities(layers, features[part]), len(features), 16_384)))
+    if askers is not None:
+        standing = logits + ORDER_BY_LIKENESS * features[:, 0]
+        logits[np.lexsort((-standing, askers))] = logits[np.lexsort((-logits, askers))]
+    return logits
 
 
 @cache
