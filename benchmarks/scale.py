@@ -64,7 +64,7 @@ JOBS: dict[str, tuple[Callable, str, Callable, list[tuple[int, str | None]]]] = 
 
 def generate(job: str, size: int, file: Path) -> None:
     with duckdb.connect(partial := file.with_suffix(".partial"), config={"memory_limit": "3GB"}) as con:
-        JOBS[job][0](con, size)
+        JOBS[job][0](con.execute("SET enable_progress_bar = false"), size)
     partial.rename(file)
 
 
@@ -72,6 +72,7 @@ def run(job: str, file: Path, limit: str | None) -> list:
     """With no limit, a small job runs twice, since its first run is mostly loading."""
     _, query, score, _ = JOBS[job]
     con = gemsql.connect(file, read_only=True, config={"memory_limit": limit} if limit else {})
+    con.execute("SET enable_progress_bar = false")
     seconds = timed(lambda: con.execute(query), 2 if file.stat().st_size < 2 * 10**7 and not limit else 1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     return [seconds, f"{peak:.2f}", f"{score(con):.2f}"]

@@ -96,7 +96,8 @@ def report_steadiness(con: DuckDBPyConnection) -> None:
     scores, moved = [], []
     for seed in range(5):
         con.execute(f"""CREATE OR REPLACE TABLE records AS FROM every WHERE hash(id, {seed}) % 20 > 0;
-            CREATE OR REPLACE TABLE clusters AS FROM truth SEMI JOIN records USING (id); DROP TABLE IF EXISTS matches""")
+            CREATE OR REPLACE TABLE clusters AS FROM truth SEMI JOIN records USING (id);
+            DROP TABLE IF EXISTS matches""")
         scores.append(figures(*counts(con))[2])
         con.execute(f"INSERT INTO records FROM every WHERE hash(id, {seed}) % 20 = 0 ORDER BY id DESC LIMIT 1")
         mates = "SELECT id, list_sort(list(id) OVER (PARTITION BY cluster_id)) AS mates FROM"

@@ -17,7 +17,7 @@ from gemsql.records.fields import ID, choose_layout
 from gemsql.records.leaves import Leaf, Path, Rows, folded
 from gemsql.records.records import normalized
 
-PROBE_RECORDS, PROBE_PAIRS = 2000, 300
+PROBE_RECORDS, PROBE_PAIRS = 5000, 300
 # A suspect column is evidence when this share of the likeliest matches, over chance, agrees on it.
 MIN_AGREEMENT = 0.3
 MIN_SHARED_VALUES = 5
@@ -146,7 +146,7 @@ def _likeliest_rows(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     for records in corpus.record_of:
         row_of[records] = np.arange(len(records))
         np.add.at(copies, records, 1)
-    sample = corpus.neighbourhoods(PROBE_RECORDS)[1]
+    sample = corpus.draws[corpus.candidates[0]] * len(corpus) < PROBE_RECORDS
     a, b = (ends[sample] for ends in corpus.candidates)
     single = (copies[a] == 1) & (copies[b] == 1)
     a, b = a[single], b[single]

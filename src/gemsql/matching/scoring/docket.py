@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gemsql.matching.compare.features import record_cosines, whole_records
+from gemsql.matching.compare.features import WHOLE, Comparison, compare, record_cosines
 from gemsql.matching.scoring.standing import LEADERS, NEIGHBOURS, Graph, Ranking
 from gemsql.matching.search.corpus import Corpus
 from gemsql.runtime.kernels import gathered
@@ -17,7 +17,7 @@ PAIRS_AT_ONCE = 4096
 
 @dataclass(frozen=True)
 class Docket:
-    """`places` are the pairs' among the candidates, and in `compared`, which has the features of `WHOLE`.
+    """`places` are the pairs' among the candidates, and in `compared`, whose first features are those of `WHOLE`.
 
     `opening` has the log-odds that the first round starts from.
     """
@@ -35,14 +35,14 @@ class Docket:
         return np.asarray(self.compared[self.places[pairs]])
 
     @staticmethod
-    def of(corpus: Corpus, a: np.ndarray, b: np.ndarray) -> Docket:
-        def compare(part: slice) -> tuple[np.ndarray, np.ndarray]:
-            features = whole_records(corpus.encoded, a[part], b[part])
+    def of(corpus: Corpus, a: np.ndarray, b: np.ndarray, comparison: Comparison = WHOLE) -> Docket:
+        def compared(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            features = compare(comparison, corpus.encoded, corpus.encoded, a[part], b[part])
             return features, np.minimum(record_cosines(features), 1)
 
         is_left = np.arange(len(corpus)) < corpus.left_count
         graph = Graph(a, b, len(corpus), (is_left & corpus.is_own, (is_left == corpus.is_one_table) & corpus.is_own))
-        whole, cosines = gathered(compare, len(a), PAIRS_AT_ONCE)
+        whole, cosines = gathered(compared, len(a), PAIRS_AT_ONCE)
         ranking = Ranking(graph, cosines, LEADERS)
 
         def weigh(part: slice) -> tuple[np.ndarray, np.ndarray]:

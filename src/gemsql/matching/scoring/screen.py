@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from gemsql.matching.compare.features import WHOLE
+from gemsql.matching.compare.field_links import unaligned
 from gemsql.matching.scoring.docket import Docket
 from gemsql.matching.scoring.hearing import Hearing, Reading
 from gemsql.matching.scoring.judge import hear
@@ -14,6 +16,8 @@ from gemsql.runtime.kernels import in_chunks
 
 # Up to this many pairs are all heard. Of more, the pairs of this many records are, and then those in doubt.
 HEARD_IN_FULL, SAMPLE_PAIRS = 100_000, 6_000
+# The linear model also reads each field, where there are no more than these.
+SCREENED_FIELDS = 20
 # For a pair that is far behind its records' others.
 UNHEARD = -12.0
 # The linear model decides a pair only at these log-odds or beyond, and only where the sample bears it out:
@@ -30,7 +34,9 @@ def judge_candidates(corpus: Corpus, exclusive: tuple[bool, bool] | None = None)
     """The log-odds of `corpus.candidates`."""
     logits = np.full(len(corpus.candidates[0]), UNHEARD)
     if len(logits):
-        reading, docket = Reading(corpus, exclusive), Docket.of(corpus, *corpus.candidates)
+        by_field = len(logits) > HEARD_IN_FULL and len(corpus.layout.fields) <= SCREENED_FIELDS
+        docket = Docket.of(corpus, *corpus.candidates, unaligned(corpus) if by_field else WHOLE)
+        reading = Reading(corpus, exclusive)
         logits[docket.places] = (
             _screened(reading, docket) if len(docket) > HEARD_IN_FULL else hear(Hearing(reading, docket))
         )
@@ -79,7 +85,10 @@ def _features(docket: Docket, pairs: np.ndarray | slice) -> np.ndarray:
     cosines = docket.cosines.scores[pairs]
     rivals = np.sort([docket.cosines.rival_scores(side, pairs) for side in (0, 1)], axis=0)
     leads = np.clip(4 * (cosines - rivals), -1, 1)
-    return np.column_stack([docket.opening[pairs], docket.whole(pairs), *rivals, *leads])
+    compared = docket.whole(pairs)
+    # Whether each field is filled, and how much of it the other record holds. A slip leaves some, and a sibling none.
+    filled, found = compared[:, WHOLE.width :: 2], compared[:, WHOLE.width + 1 :: 2]
+    return np.column_stack([docket.opening[pairs], compared, filled * np.maximum(1 - 4 * found, 0), *rivals, *leads])
 
 
 def _sure_from(logits: np.ndarray, agreed: np.ndarray) -> float:

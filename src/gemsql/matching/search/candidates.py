@@ -19,9 +19,9 @@ DEEP_CANDIDATES = (2, 32)
 # One table's records can have many duplicates, and it takes a few strangers to tell where they end.
 DEDUPE_CANDIDATES = (8, 20)
 # Above this many records, those that a quick search settles are set aside, and the rest get a deeper one.
-LARGE, DEEPER = 100_000, 12
-# A pair is settled when it overlaps this much, and the runner-up by less than half as much.
-SETTLED_OVERLAP = 0.4
+LARGE, QUICKER, DEEPER = 100_000, 0.4, 10
+# A pair is settled when it overlaps by the first, and the runner-up by less than half as much, or else the second.
+SETTLED_OVERLAP, SURELY_SETTLED = 0.3, 0.4
 DUPLICATE_OVERLAP, MOST_DUPLICATES = 0.25, 8
 # In one large table, a record keeps this many, itself among them, and beyond those the ones that overlap this much.
 ALWAYS_KEPT, WEAK_OVERLAP = 3, 0.2
@@ -45,22 +45,23 @@ def find_candidates(
     count = len(encoded)
     budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
     best = max(least, candidates_each(count, left_count is None, is_deep))
-    signatures = _sign(encoded, budget, blocks)
+    has_two_searches = left_count is not None and count > LARGE and not least
+    signatures = _sign(encoded, budget * (QUICKER if has_two_searches else 1), blocks)
     is_left = np.arange(count) < (count if left_count is None else left_count)
     counts = encoded.frequencies.record_counts() if count > LARGE and blocks is None else None
     if left_count is None:
         found = [nearest(signatures, is_left, is_left, best + 1, budget, counts, ~surveyed if count > LARGE else None)]
-    elif count <= LARGE or least:
+    elif not has_two_searches:
         found = [nearest(signatures, side, ~side, best, budget, counts) for side in (is_left, ~is_left)]
     else:
-        first = nearest(signatures, is_left, ~is_left, best, budget, counts)
-        settled = _settled(first, count)
+        first = nearest(signatures, is_left, ~is_left, best, QUICKER * budget, counts)
+        settled, is_near = _settled(first, count)
         is_open = np.ones(count, bool)
         is_open[first.left[settled]] = is_open[first.right[settled]] = False
         asking = is_open | surveyed
-        kept = settled | asking[first.left] | surveyed[first.right]
+        kept = is_near | asking[first.left] | surveyed[first.right]
         found = [Pairs(*(parked(column[kept]) for column in first))]
-        found.append(nearest(signatures, asking & ~is_left, is_left, best, budget, counts))
+        found.append(nearest(signatures, asking & ~is_left, is_left, best, QUICKER * budget, counts))
         del first, signatures
         deep, sides = _sign(encoded, DEEPER * budget, blocks, asking), (is_left, ~is_left)
         found += [nearest(deep, asking & own, is_open & ~own, best, DEEPER * budget / 2, counts) for own in sides]
@@ -149,8 +150,11 @@ def _merged(
     return Pairs(*gathered(chunk, len(rows), QUERIES_AT_ONCE))
 
 
-def _settled(found: Pairs, records: int) -> np.ndarray:
+def _settled(found: Pairs, records: int) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that no deeper search could better, and those that overlap half as much as their record's best."""
     is_first = np.diff(found.left, prepend=-1) != 0
-    runner_up = np.zeros(records)
-    np.maximum.at(runner_up, found.left[~is_first], found.overlap[~is_first])
-    return np.asarray(is_first & (found.overlap > np.maximum(2 * runner_up[found.left], SETTLED_OVERLAP)))
+    best, runner_up = np.zeros((2, records), np.float32)
+    best[found.left[is_first]] = found.overlap[is_first]
+    np.maximum.at(runner_up, found.left[~is_first], found.overlap[~is_first].astype(np.float32))
+    needed = np.clip(2 * runner_up, SETTLED_OVERLAP, SURELY_SETTLED)[found.left]
+    return is_first & (found.overlap > needed), 2 * found.overlap > best[found.left]

@@ -220,8 +220,12 @@ def _search(
             left, right, overlap = _grown(left, room), _grown(right, room), _grown(overlap, room)
         first, lowest = count, floor
         for other in touched[:met]:
-            cosine = shared[other] / (query_norms[row] * norms[other])
+            total = np.float64(shared[other])
             shared[other] = 0
+            # Most are out before a division. The margin keeps rounding from ruling a tie out.
+            if total < 0.999 * lowest * query_norms[row] * norms[other]:
+                continue
+            cosine = total / (query_norms[row] * norms[other])
             if cosine < lowest:
                 continue
             place = count
