@@ -68,3 +68,7 @@ def test_every_kind_takes_any_text_and_spells_each_value_on_its_own(texts):
             assert kind.canonical(column).to_pylist() == [
                 kind.canonical(column[n : n + 1])[0].as_py() for n in range(len(texts))
             ]
+
+
+def test_a_few_labels_are_no_names():
+    assert recognize(pa.array(["kitchen", "garden", "lighting"] * 20, pa.large_string()))[0].name == "text"

@@ -17,4 +17,8 @@ MOST = 0.55
 def recognize(values: pa.Array) -> tuple[Kind, np.ndarray]:
     """The kind of a sample of a field's filled values, and the share that fits each of `KINDS`."""
     shares = np.array([kind.share(values) if len(values) else 0.0 for kind in KINDS])
-    return next((kind for kind, share in zip(KINDS, shares, strict=True) if share > MOST), TEXT), shares
+    distinct = len(values.unique())
+    fitting = (
+        k for k, share in zip(KINDS, shares, strict=True) if share > MOST and distinct >= k.variety * len(values)
+    )
+    return next(fitting, TEXT), shares

@@ -14,6 +14,7 @@ class Kind:
     `share` says how many of some filled values are of this kind, from 0 to 1. `canonical` gives values one spelling,
     and NULL for a made-up one; with `within_text` it also serves fields that only mention such values. `separators`
     are the marks that end a word, where not all of them do. `synonyms` lists groups of words that stand for each other.
+    `variety` is the least share of a sample's values that are distinct: a few labels can be spelled like names.
     """
 
     name: str
@@ -22,6 +23,7 @@ class Kind:
     within_text: Callable[[pa.Array], float] | None = None
     separators: str | None = None
     synonyms: Callable[[], Iterable[Sequence[str]]] = tuple
+    variety: float = 0.0
 
 
 def share_matching(pattern: str) -> Callable[[pa.Array], float]:

@@ -19,4 +19,4 @@ def nicknames() -> Iterator[tuple[str, str]]:
     return ((name, other) for name, _, other in name_triplets())
 
 
-KIND = Kind("person name", share, synonyms=nicknames)
+KIND = Kind("person name", share, synonyms=nicknames, variety=0.2)
