@@ -7,7 +7,7 @@ import numpy as np
 from gemsql.ml.metrics import counts_at
 
 WIDTH, HEIGHT = 480, 270
-LEFT, RIGHT, TOP, BOTTOM = 50, 466, 24, 226
+LEFT, RIGHT, TOP, BOTTOM = 68, 466, 24, 226
 BINS = 20
 
 

@@ -119,26 +119,30 @@ def _rendered(review: Review, cards: list[_Card], profile: list[FieldProfile]) -
     if not cards:
         return []
     evidence = review.scored.fields(*np.sort(review.record_of[[card.rows[:2] for card in cards]]).T).to_pylist()
-    # A right field stands on the line of the left one that it is compared with.
-    lines = {field.field.lower(): field.linked_to[0].lower() for field in profile if field.side and field.linked_to}
+    # A right field stands on the line of the left one that it is compared with, as do those that are read as one.
+    lines = {
+        (own.side, own.field.lower()): own.linked_to[0].lower()
+        for own in profile
+        if own.linked_to and (own.side or own.field in own.linked_to[0].split("/"))
+    }
     return [
         f'<div class="card"><p>{card.caption}</p>{_side_by_side(review, card.rows, lines)}{_reasons(fields)}</div>\n'
         for card, fields in zip(cards, evidence, strict=True)
     ]
 
 
-def _side_by_side(review: Review, rows: list[int], lines: dict[str, str]) -> str:
+def _side_by_side(review: Review, rows: list[int], lines: dict[tuple[int, str], str]) -> str:
     records = list(map(review.sources.shown, rows))
     names: dict[str, dict[str, None]] = {}
     values: dict[tuple[str, int], list[str]] = {}
     for place, (row, record) in enumerate(zip(rows, records, strict=True)):
         for name, cell in marked_cells(record, records[not place]).items():
-            line = lines.get(name, name) if row >= review.sources.sizes[0] else name
+            line = lines.get((int(row >= review.sources.sizes[0]), name), name)
             names.setdefault(line, {})[cell.name] = None
             values.setdefault((line, place), []).append(marked(cell.pieces))
     body = "".join(
         f"<tr><th>{text(' / '.join(names[line]))}</th>"
-        + "".join(f'<td dir="auto">{" · ".join(values.get((line, n), [])[:3])}</td>' for n in range(len(rows)))
+        + "".join(f'<td dir="auto">{" · ".join(values.get((line, n), [])[:5])}</td>' for n in range(len(rows)))
         + "</tr>"
         for line in list(names)[:SHOWN_FIELDS]
     )
