@@ -1,4 +1,4 @@
-{# gem_dedupe: the table's rows and cluster_id. Further named arguments, such as the rules, go to the SQL function. #}
+{# gem_dedupe: the table's rows and cluster_id. Further named arguments (the rules, meaning) go to the SQL function. #}
 {% macro dedupe(table, key=none, model=none, threshold=none, ignore=[], decisions=none, previous=none) %}
 {{ gemsql._call(
     "gem_dedupe", [table], {"decisions": decisions, "previous": previous},

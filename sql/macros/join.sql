@@ -1,4 +1,4 @@
-{# gem_join as (left_id, right_id, score). Further named arguments (how, top, within) go to the SQL function. #}
+{# gem_join as (left_id, right_id, score). Further named arguments (how, top, within, meaning) go to the SQL function. #}
 {% macro join(
     left, right, left_key="id", right_key="id", model=none, threshold=none, cardinality=none, ignore=[], decisions=none
 ) %}

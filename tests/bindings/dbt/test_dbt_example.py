@@ -74,10 +74,10 @@ def test_the_entity_macros(project):
         gemsql.index(con, project.folder / "seeds/payees.csv", name="payees")
     models = {
         "split": "gemsql.dedupe(ref('payees'), decisions=ref('answers'), previous=ref('payee_clusters'))",
-        "why": "gemsql.links(ref('payees'), decisions=ref('answers'), split_on='telephone')",
+        "why": "gemsql.links(ref('payees'), decisions=ref('answers'), split_on='telephone', meaning=false)",
         "changed": "gemsql.changes(ref('payee_clusters'), ref('split'))",
         "best": "gemsql.golden(ref('split'), together=[['address', 'telephone']])",
-        "nearest": "gemsql.join(ref('payees'), ref('suppliers'), how='left', top=1)",
+        "nearest": "gemsql.join(ref('payees'), ref('suppliers'), how='left', top=1, meaning=false)",
         "looked_up": "gemsql.search(ref('payees'), 'payees')",
     }
     project.write({f"models/{name}.sql": f"{{{{ {call} }}}}" for name, call in models.items()})

@@ -23,8 +23,8 @@ def census_of(rows):
     records = layout.records(0, rows)
     buckets, halves = len(count_frequencies(tokenize(records)).weights), np.array_split(np.arange(len(records)), 2)
     counts = np.concatenate([count_tokens(records.take(half), 0 * half, buckets) for half in halves])
-    weights, is_shared = total_counts(counts, buckets, len(records), is_one_table=True)
-    return Census(layout, True, Frequencies(weights, len(records)), is_shared), records
+    weights, bits = total_counts(counts, buckets, len(records), is_one_table=True)
+    return Census(layout, True, Frequencies(weights, len(records)), bits), records
 
 
 @given(st.lists(st.tuples(st.none() | st.text(), st.none() | st.text()), max_size=6))

@@ -92,11 +92,11 @@ def _census(survey: Survey, records: DataFrame, count: int, buckets: int, load: 
             yield packets(counts, counts["bucket"] // span)
 
     def totalled(rows: pa.Table) -> pa.Table:
-        weights, is_shared = total_counts(opened(rows, COUNT), span, count, is_one_table)
-        return pa.table({"task": rows["task"][:1], "weights": [weights.tobytes()], "is_shared": [is_shared.tobytes()]})
+        weights, bits = total_counts(opened(rows, COUNT), span, count, is_one_table)
+        return pa.table({"task": rows["task"][:1], "weights": [weights.tobytes()], "bits": [bits.tobytes()]})
 
     counts = records.select("side", "cells").mapInArrow(counted, PACKETS)
-    weights, is_shared = np.ones((tasks, span), np.uint8), np.zeros((tasks, span), bool)
-    for task, own, shared in by_task(totalled, "task long, weights binary, is_shared binary", tasks, counts).collect():
-        weights[task], is_shared[task] = np.frombuffer(own, np.uint8), np.frombuffer(shared, bool)
-    return Census(survey.layout, is_one_table, Frequencies(weights.ravel(), count), is_shared.ravel())
+    weights, bits = np.ones((tasks, span), np.uint8), np.zeros((tasks, span // 8), np.uint8)
+    for task, own, shared in by_task(totalled, "task long, weights binary, bits binary", tasks, counts).collect():
+        weights[task], bits[task] = np.frombuffer(own, np.uint8), np.frombuffer(shared, np.uint8)
+    return Census(survey.layout, is_one_table, Frequencies(weights.ravel(), count), bits.ravel())

@@ -8,7 +8,7 @@ from gemsql.matching.search.tokens import REPEAT, Frequencies, buckets_for, shif
 from gemsql.records.fields import FieldLayout
 from gemsql.records.records import Records
 
-# Every task gets the whole count, at two bytes a bucket.
+# Every task gets the whole count, at nine bits a bucket.
 BUCKETS_PER_RECORD, MOST_BUCKETS = 16, 2**25
 TOKENS_PER_BYTE = 1.5
 COUNT = np.dtype([("bucket", np.uint32), ("side", np.uint8), ("count", np.uint32)])
@@ -16,12 +16,16 @@ COUNT = np.dtype([("bucket", np.uint32), ("side", np.uint8), ("count", np.uint32
 
 @dataclass(frozen=True)
 class Census:
-    """`is_shared` says of each bucket whether two records that could match have a token there."""
+    """`shared_bits` has a bit for each bucket, which is set if two records that could match have a token there."""
 
     layout: FieldLayout
     is_one_table: bool
     frequencies: Frequencies
-    is_shared: np.ndarray
+    shared_bits: np.ndarray
+
+    def are_shared(self, ids: np.ndarray) -> np.ndarray:
+        buckets = ids >> self.frequencies.shift
+        return np.asarray(self.shared_bits[buckets >> 3] >> (buckets & 7) & 1, bool)
 
 
 def bucket_count(records: int, size: int) -> int:
@@ -39,7 +43,8 @@ def count_tokens(records: Records, sides: np.ndarray, buckets: int) -> np.ndarra
 
 
 def total_counts(counts: np.ndarray, span: int, records: int, is_one_table: bool) -> tuple[np.ndarray, np.ndarray]:
-    """The weights and `is_shared` of `span` consecutive buckets, from all their counts."""
+    """The weights and `shared_bits` of `span` consecutive buckets, from all their counts."""
     places = counts["bucket"].astype(np.int64) % span * 2 + counts["side"]
     left, right = np.bincount(places, counts["count"], 2 * span).reshape(-1, 2).T
-    return weights_for(left + right, records), left > 1 if is_one_table else (left > 0) & (right > 0)
+    is_shared = left > 1 if is_one_table else (left > 0) & (right > 0)
+    return weights_for(left + right, records), np.packbits(is_shared, bitorder="little")

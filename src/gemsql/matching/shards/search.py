@@ -44,7 +44,7 @@ class Search:
         """A record and a part for every copy to send."""
         frequencies = self.census.frequencies
         offsets, ids, weights, _ = sign(encode(records, frequencies), self.cutoff)
-        leads = self.census.is_shared[ids >> frequencies.shift] & (frequencies.record_counts() <= MOST_HOLDERS)[weights]
+        leads = self.census.are_shared(ids) & (frequencies.record_counts() <= MOST_HOLDERS)[weights]
         rows, ids, weights = np.repeat(np.arange(len(records)), np.diff(offsets))[leads], ids[leads], weights[leads]
         # The rare 3-grams of a slip are shared by chance, and there are several to each.
         order = np.argsort(
