@@ -27,6 +27,7 @@ from pyspark.sql import SparkSession
 import gemsql
 import gemsql.spark
 from gemsql.bindings.spark import routing, tasks
+from gemsql.matching.shards import census
 
 RULES = {"source": "source", "distinct_sources": ["billing"], "merge_on": ["tax_id"], "split_on": ["tax_id"]}
 # Rows in the checks of a cluster, and records a task, so few that they take the route of very large tables.
@@ -248,7 +249,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=[*JOBS, "failure", "connect", "stored"], help="each starts a Spark of its own")
     parser.add_argument("--rows", type=int, nargs="+", help="rows in each table")
+    parser.add_argument("--buckets", type=int, help="count tokens in so few buckets, to act out far larger tables")
     given = parser.parse_args()
+    census.MOST_BUCKETS = given.buckets or census.MOST_BUCKETS
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         # A local cluster's workers write under Spark's home.
         for part in ("bin", "jars", "python"):

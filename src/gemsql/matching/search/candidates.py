@@ -37,20 +37,22 @@ def find_candidates(
     is_deep: bool,
     blocks: np.ndarray | None = None,
     least: int = 0,
+    total: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Sorted pairs (a, b) with a < b. Without `left_count`, the records are those of one table.
 
     A pair lies in one of `blocks`. Each record gets `least` candidates, if that many share a rare token with it.
+    `total` counts the records of the whole tables, where these are a part of them.
     """
-    count = len(encoded)
-    budget = float(np.clip(TOTAL_POSTINGS / max(count, 1), *POSTINGS_PER_RECORD))
-    best = max(least, candidates_each(count, left_count is None, is_deep))
-    has_two_searches = left_count is not None and count > LARGE and not least
+    count, total = len(encoded), total or len(encoded)
+    budget = float(np.clip(TOTAL_POSTINGS / max(total, 1), *POSTINGS_PER_RECORD))
+    best = max(least, candidates_each(total, left_count is None, is_deep))
+    has_two_searches = left_count is not None and total > LARGE and not least
     signatures = _sign(encoded, budget * (QUICKER if has_two_searches else 1), blocks)
     is_left = np.arange(count) < (count if left_count is None else left_count)
-    counts = encoded.frequencies.record_counts() if count > LARGE and blocks is None else None
+    counts = encoded.frequencies.record_counts() if total > LARGE and blocks is None else None
     if left_count is None:
-        found = [nearest(signatures, is_left, is_left, best + 1, budget, counts, ~surveyed if count > LARGE else None)]
+        found = [nearest(signatures, is_left, is_left, best + 1, budget, counts, ~surveyed if total > LARGE else None)]
     elif not has_two_searches:
         found = [nearest(signatures, side, ~side, best, budget, counts) for side in (is_left, ~is_left)]
     else:
