@@ -78,7 +78,8 @@ def shown_row(table: Table, row: int, key: str | None, name: str | None = None) 
 
 def left_out(key: str | None, ignore: Iterable[str] | None, source: str | None = None) -> dict[Path, str]:
     """Why the arguments leave each column unused."""
-    reasons = {(key or "id",): KEY, ("id",): KEY} | ({(source,): "it names the source"} if source else {})
+    reasons: dict[Path, str] = {(key or "id",): KEY, ("id",): KEY}
+    reasons |= {(source,): "it names the source"} if source else {}
     reasons |= {path: "it is ignored" for name in ignore or () for path in ((name,), tuple(name.split(".")))}
     return {folded(path): reason for path, reason in reasons.items()}
 

@@ -31,7 +31,7 @@ def score_histogram(scores: np.ndarray, is_match: np.ndarray, threshold: float, 
         for name, chosen in (("non-match", ~is_match), ("match", is_match))
     }
     # Logarithmic, since the few pairs in the middle are the interesting ones. A single pair gets half a decade.
-    decades = math.ceil(math.log10(max(10, *(bins.max() for bins in counts.values()))))
+    decades = math.ceil(math.log10(max(10, *(int(bins.max()) for bins in counts.values()))))
 
     def height(count: int | np.integer) -> float:
         return (math.log10(count) + 0.5) / (decades + 0.5)

@@ -71,7 +71,7 @@ class Review:
         """The row that each of these scores best with, or -1."""
         (a, b), records = self.scored.corpus.candidates, self.record_of[rows]
         near = np.flatnonzero(np.isin(a, records) | np.isin(b, records))
-        partners = {}
+        partners: dict[int, int] = {}
         for pair in near[np.argsort(self.scored.logits[near], kind="stable")]:
             partners |= {a[pair]: b[pair], b[pair]: a[pair]}
         return _first_rows(self.record_of)[np.array([partners.get(record, -1) for record in records], np.int64)]
@@ -82,7 +82,8 @@ def review_join(sources: Sources, joining: Joining, decisions: Decisions) -> Rev
     step, count = -1 if joining.swapped else 1, sum(sources.sizes)
     record_of, is_match = np.concatenate(scored.corpus.record_of[::step]), scores >= joining.threshold
     clusters = components(count, left[is_match], right[is_match] + shift)
-    doubts = _doubtful(Links(*scored.corpus.candidates[::step], sigmoid(scored.logits)))
+    a, b = scored.corpus.candidates[::step]
+    doubts = _doubtful(Links(a, b, sigmoid(scored.logits)))
     rows = _first_rows(record_of)
     doubts = Links(rows[doubts.a], rows[doubts.b], doubts.scores)
     doubts = doubts.take(still_open(doubts, count, decisions._replace(b=decisions.b + shift)))

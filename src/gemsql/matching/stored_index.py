@@ -63,7 +63,9 @@ class StoredIndex:
         if not 1 <= count <= MAX_RESULTS:
             raise GemsqlError(f"k must be from 1 to {MAX_RESULTS:,}, not {count}.")
         records, meant = self.reading.lookups(lookups), stored_meaning(self.manifest)
-        vectors = meant and meant.vectors(self.reading.layout, LOOKUP, unstacked(lookups, self.reading.stacked), device)
+        vectors = None
+        if meant is not None:
+            vectors = meant.vectors(self.reading.layout, LOOKUP, unstacked(lookups, self.reading.stacked), device)
 
         def chunk(part: slice) -> list[list[Hit]]:
             return self._search(

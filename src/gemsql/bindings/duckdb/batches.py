@@ -80,7 +80,8 @@ def gathered(batches: list[pa.StructArray], in_chunks: bool) -> tuple[np.ndarray
 
 def in_parts(results: Iterable[dict[str, Any]], budget: Budget | None) -> list[pa.StructArray]:
     """A function's rows, which it gives as one or more sets of columns, in at least one part."""
-    parts, pile, held = [], None, 0
+    parts: list[pa.StructArray] = []
+    pile, held = None, 0
     for columns in results:
         rows = pa.StructArray.from_arrays(list(columns.values()), list(columns))
         step = max(len(rows) * PART_BYTES // max(rows.nbytes, 1), 1)

@@ -1,7 +1,7 @@
 """Each filled cell of a pair, against the other record, as numbers that name no word and no column."""
 
 from collections import namedtuple
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -32,7 +32,7 @@ CELL_FEATURES = (
     *("covered", "expected", "opposed", "opposed_weight", "opposed_codes", "other_count", "other_words"),
     *("spelling", "closeness", "ratio", "among_matches", "among_others"),
 )
-AT = namedtuple("AT", CELL_FEATURES)(*range(len(CELL_FEATURES)))  # type: ignore[misc]
+AT: Any = namedtuple("AT", CELL_FEATURES)(*range(len(CELL_FEATURES)))  # type: ignore[misc]
 WIDTH = len(CELL_FEATURES)
 # Numbers that differ by less than one part in 10 ** this are as close as can be.
 _DIGITS = 6

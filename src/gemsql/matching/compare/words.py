@@ -122,7 +122,7 @@ def _split(text: np.ndarray, starts: np.ndarray, ends: np.ndarray, breaks: np.nd
                             letter = (
                                 lead if width == 1 else 128 | (character ^ character >> 2 & 64 ^ character >> 16) & 127
                             )
-                            letters[used + length], length, mask = letter, length + 1, mask | 1 << letter % 31
+                            letters[used + length], length, mask = letter, length + 1, mask | 1 << int(letter) % 31
                     if stands_alone:
                         break
                 if length:

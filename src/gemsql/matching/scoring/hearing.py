@@ -106,7 +106,7 @@ class Hearing:
         """How like the partner each record's best other candidate is: a duplicate of it, a sibling or a stranger."""
         new = pairs[~self._has_rival_features[pairs]]
         for side in (0, 1) if len(new) else ():
-            rivals, partners = self.cosines.rivals(side, new), self.graph[1 - side]
+            rivals, partners = self.cosines.rivals(side, new), self.graph.ends(1 - side)
             own, rivals = new[rivals >= 0], rivals[rivals >= 0]
             features = whole_records(self.reading.corpus.encoded, partners[rivals], partners[own])
             self._rival_features[own, side] = features[:, WHOLE.columns(_RIVAL)]
@@ -149,7 +149,7 @@ class Round:
         reading, corpus, whole = hearing.reading, hearing.reading.corpus, hearing.whole(pairs)
         records, rivals = np.empty((2, len(RECORD_FEATURES), len(pairs)), np.float32), hearing.rival_features(pairs)
         for side in (0, 1):
-            own, (start, stop) = hearing.graph[side][pairs], corpus.side_range(side)
+            own, (start, stop) = hearing.graph.ends(side)[pairs], corpus.side_range(side)
             columns = [
                 *whole[:, WHOLE.columns(f"{name}_{'ab'[side]}" for name in _OWN)].T,
                 *rivals[:, side].T,

@@ -34,6 +34,9 @@ class Graph(NamedTuple):
     records: int
     populations: tuple[np.ndarray, np.ndarray]
 
+    def ends(self, side: int) -> np.ndarray:
+        return self.b if side else self.a
+
     def totals(self, values: np.ndarray | None) -> np.ndarray:
         return np.bincount(self.a, values, self.records) + np.bincount(self.b, values, self.records)
 
@@ -52,11 +55,11 @@ class Ranking:
 
     def rivals(self, side: int, pairs: np.ndarray) -> np.ndarray:
         """The best other pair of one of the pair's records."""
-        own = self._graph[side][pairs]
+        own = self._graph.ends(side)[pairs]
         return np.asarray(np.where(self.top[own, 0] == pairs, self.top[own, 1], self.top[own, 0]))
 
     def rival_scores(self, side: int, pairs: np.ndarray | slice) -> np.ndarray:
-        leading = self.leading[self._graph[side][pairs]]
+        leading = self.leading[self._graph.ends(side)[pairs]]
         return np.where(self.scores[pairs] >= leading[:, 0], leading[:, 1], leading[:, 0])
 
     def survey(self, side: int, belief: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +77,7 @@ class Ranking:
 
     def features(self, side: int, pairs: np.ndarray, survey: tuple[np.ndarray, np.ndarray]) -> list[np.ndarray]:
         """`OF_RANKING`."""
-        own, scores = self._graph[side][pairs], self.scores[pairs]
+        own, scores = self._graph.ends(side)[pairs], self.scores[pairs]
         leading = self.leading[own].T
         lead = scores - self.rival_scores(side, pairs)
         rank = np.clip((leading - scores) * 100, 0, 1).sum(axis=0) / LEADERS
@@ -104,7 +107,7 @@ class Beliefs:
 
     def features(self, side: int, pairs: np.ndarray) -> list[np.ndarray | float]:
         """`OF_BELIEF`."""
-        own, belief = self._graph[side][pairs], self.belief[pairs]
+        own, belief = self._graph.ends(side)[pairs], self.belief[pairs]
         rival = np.where(belief >= self._leading[own, 0], self._leading[own, 1], self._leading[own, 0])
         others = np.log1p(np.maximum(self._partners[own] - belief, 0))
         return [others, rival, self._room[side][pairs] / 5, *self._usual[side], np.log(self._candidates[own]) / 3]

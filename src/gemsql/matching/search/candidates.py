@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -102,7 +103,8 @@ def nearest(
 
     The records of `floored` keep only their first few, and those that overlap enough to be duplicates.
     """
-    members, parts, limits = np.flatnonzero(among), 1, {"longest": int(8 * budget)}
+    members, parts = np.flatnonzero(among), 1
+    limits: dict[str, Any] = {"longest": int(8 * budget)}
     if counts is not None:
         limits = {"lightest": int(np.argmax(counts * len(members) <= 8 * budget * len(among)))}
         size = POSTING_BYTES * np.diff(signatures.offsets)[members].sum()

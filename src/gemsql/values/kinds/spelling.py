@@ -49,7 +49,7 @@ def grams_of(offsets: np.ndarray, text: np.ndarray) -> tuple[np.ndarray, np.ndar
     for value in range(len(offsets) - 1):
         first, end = offsets[value], min(offsets[value + 1], offsets[value] + READ_BYTES)
         for start in range(first - 1, end + 1):
-            state = 1
+            state = np.int64(1)
             for position in range(start, min(start + LONGEST_GRAM, end + 1)):
                 byte = np.int64(text[position]) if first <= position < end else 256
                 state = (state * 1_000_003 + (ZERO if is_digit(byte) else byte)) * 40_503 & 0xFFFFFFFF
