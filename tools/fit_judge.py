@@ -22,7 +22,7 @@ from gemsql.matching.scoring.judge import Network
 from gemsql.runtime.kernels import on_each
 
 # The first round's worlds are held in memory until it is fitted, at some 5 MB each.
-WORLDS, FIRST_WORLDS = 3200, 1000
+WORLDS, FIRST_WORLDS = 3600, 1000
 FIRST_PAIRS, SECOND_PAIRS, PUBLIC_PAIRS = 450, 400, 800
 FIRST_WIDTH, FIRST_EPOCHS = 48, 6
 SECOND_WIDTH, SECOND_EPOCHS, MEMBERS = 64, 7, 2

@@ -112,6 +112,10 @@ def _two_tables(world: World, rows: int) -> list[list[int]]:
         extra = side
         while extra := [thing for thing in extra if world.maybe(again)]:
             side += extra
+    # In tables that are otherwise one to one, a few things can have several rows on each side.
+    for thing in range(round(shared * world.fixed.get("bursts", 0))):
+        for side in sides:
+            side += [thing] * world.choice([0, 1, 2, 3, 3, 5])
     return sides
 
 

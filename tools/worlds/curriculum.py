@@ -5,6 +5,7 @@ import random
 from worlds import Task, generate
 from worlds.buildings import Buildings
 from worlds.cases import CASES, PLAIN
+from worlds.directories import Directories
 from worlds.firms import Firms, Institutions
 from worlds.labels import Labels
 from worlds.people import People
@@ -31,10 +32,29 @@ RARE = [
 ]
 # Of a case's choices, these are drawn anew half of the time.
 _LOOSE = ("rows", "overlap", "ratio", "duplicates", "again", "systems", "clutter", "number_typos", "name_form", "a_day")
+# Worlds from this seed on teach the second round where the usual number of partners, or a shared home, misleads.
+FIRST_MISLEADING = 3200
+
+
+def _misleading(seed: int, rng: random.Random) -> Task:
+    noise = {"noise": 1, "typos": rng.uniform(0.05, 0.45), "gaps": rng.uniform(0, 0.1), "rows": rng.randint(150, 900)}
+    shape = {"is_one_table": False, "again": (0, 0), "ratio": 1, "overlap": rng.uniform(0.4, 0.95), "clutter": False}
+    bursts = {"bursts": rng.uniform(0.005, 0.1)}
+    homes = {"households": rng.uniform(0.2, 0.7), "juniors": rng.uniform(0, 0.2), "typos": rng.uniform(0.03, 0.15)}
+    kinds = [
+        noise | shape | {"family": Directories},
+        noise | shape | bursts | {"family": Directories},
+        noise | shape | bursts | {"family": rng.choice([People, Firms, Buildings, Works])},
+        noise | {"family": Directories, "clutter": False},
+        PLAIN | CASES["households"].fixed | homes | {"rows": 900},
+    ]
+    return generate(seed, is_quiet=True, **rng.choice(kinds) | {"has_street": True, "has_city": True})
 
 
 def fitting_world(seed: int) -> Task:
     rng = random.Random(-seed)
+    if seed >= FIRST_MISLEADING:
+        return _misleading(seed, rng)
     # A few rows give few pairs and cost little, so there are many such worlds.
     if seed % 4 == 3:
         return generate(seed, rows=rng.choice([1, 1, 2, 3, 5, 8, 15, 30]), overlap=rng.choice([0, 0.5, 1]), largest=3)
