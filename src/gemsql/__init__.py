@@ -1,5 +1,6 @@
 """Entity matching and NULL filling inside DuckDB."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from gemsql.errors import GemsqlError
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
     from gemsql.bindings.duckdb.connection import connect, register
     from gemsql.evaluation.measures import Evaluation
     from gemsql.training.report import Report
+
+# ONNX Runtime reads this as it starts. Its own switch comes too late for the first event.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Evaluation",

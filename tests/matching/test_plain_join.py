@@ -79,7 +79,7 @@ def test_training_on_a_sample_of_large_tables_keeps_their_matches(con, monkeypat
 
 def test_large_tables_are_settled_first_and_searched_again(con, monkeypatch):
     for name, value in (("candidates.LARGE", 0), ("corpus.LARGE", 0), ("corpus.SURVEYED_RECORDS", 400)):
-        monkeypatch.setattr(f"gemsql.matching.{name}", value)
+        monkeypatch.setattr(f"gemsql.matching.search.{name}", value)
     truth = shops.load(con, rows=1500)
     assert shops.f1(rows(con, "SELECT l.id, r.id FROM gem_join('l', 'r')"), truth) > 0.98
 

@@ -1,7 +1,10 @@
 """gem_profile."""
 
+from datetime import datetime
+
+import pyarrow as pa
 import pytest
-from worlds.cases import generate_case
+from faker import Faker
 
 import gemsql
 
@@ -9,7 +12,10 @@ import gemsql
 @pytest.fixture
 def con():
     con = gemsql.connect()
-    con.register("people", generate_case("swapped names", 0).tables[0])
+    fake = Faker("en_NZ")
+    fake.seed_instance(0)
+    people = [{"given": fake.first_name(), "family": fake.last_name(), "born": fake.date(end_datetime=datetime(2020, 1, 1))} for _ in range(500)]
+    con.register("people", pa.Table.from_pylist(people))
     con.execute("""CREATE TABLE crm AS SELECT row_number() OVER () AS id, concat_ws(' ', given, family) AS full_name,
             born, 'crm' AS system, uuid() AS token, NULL::VARCHAR AS fax, hash(born) % 4 AS tier FROM people;
         CREATE TABLE billing AS SELECT given AS first, family AS last,

@@ -31,7 +31,7 @@ def test_ctrl_c_stops_a_table_function_that_would_never_end(con, monkeypatch, qu
             in_chunks(lambda _: time.sleep(0.01), 1, 1)
         raise AssertionError("never stopped")
 
-    monkeypatch.setattr(pair_scores, "learn", endless)
+    monkeypatch.setattr(pair_scores, "judge_candidates", endless)
     with pytest.raises(STOPPED, match=r"(?i)interrupt|^$"):
         con.execute(query).fetchall()
     monkeypatch.undo()

@@ -20,9 +20,6 @@ SWAP_RUNTIME = 'pip uninstall -y onnxruntime onnxruntime-gpu && pip install "onn
 CUDA_OPTIONS = {"use_tf32": "0"}
 _REDIRECTING = threading.Lock()
 
-# ONNX Runtime reads this as it starts. Its own switch, below, comes too late for the first event.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-
 
 def check_device(device: str | None) -> str:
     return checked_choice("device", device or os.environ.get("GEMSQL_DEVICE") or "auto", DEVICES)

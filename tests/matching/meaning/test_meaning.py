@@ -14,14 +14,18 @@ from gemsql.matching.meaning import neighbours
 from gemsql.pretrained import hub, sentence_vectors
 
 WORDINGS = {
-    "puppy": "young dog", "kitten": "baby cat", "violin": "fiddle", "ocean": "sea", "stone": "rock",
-    "holiday trip": "vacation", "autumn": "fall season", "wedding": "marriage ceremony", "present": "gift",
-    "bucket": "pail", "earthquake": "seismic tremor", "football": "soccer", "photograph": "picture",
-    "snake": "serpent", "rabbit": "bunny", "exam": "school test", "helicopter": "chopper aircraft", "baby": "infant",
+    "little puppy": "young dog", "newborn kitten": "baby cat", "playing the violin": "fiddle music",
+    "open ocean": "deep sea", "heavy stone": "big rock", "holiday trip": "going on vacation",
+    "late autumn": "fall season", "wedding day": "marriage ceremony", "birthday present": "wrapped gift",
+    "metal bucket": "tin pail", "strong earthquake": "seismic tremor", "football match": "soccer game",
+    "taking a photograph": "camera picture", "poisonous snake": "venomous serpent", "pet rabbit": "tame bunny",
+    "final exam": "school test", "rescue helicopter": "chopper aircraft", "sleeping baby": "napping infant",
 }  # fmt: skip
 GERMAN = {
-    "Hund": "dog", "Geige": "violin", "Hochzeit": "wedding", "Erdbeben": "earthquake", "Schlange": "snake",
-    "Fußball": "football", "Geschenk": "gift", "Prüfung": "exam", "Hubschrauber": "helicopter", "Herbst": "autumn",
+    "ein junger Hund": "a young dog", "Geige spielen": "playing the violin", "unsere Hochzeit": "our wedding",
+    "schweres Erdbeben": "strong earthquake", "giftige Schlange": "poisonous snake", "Brot backen": "making a loaf",
+    "ein kleines Geschenk": "a small present", "mündliche Prüfung": "oral exam", "im Herbst": "during autumn",
+    "mit dem Hubschrauber fliegen": "going by helicopter",
 }  # fmt: skip
 
 
@@ -94,7 +98,7 @@ def test_an_index_finds_rows_by_meaning_also_after_updates(tmp_path):
     found = con.sql("SELECT id, gem_search('words', l_text, k := 20) FROM l ORDER BY id").fetchall()
     assert sum(hits[0]["key"] == key for key, hits in found) > 0.8 * len(found) and found[0][1][0]["key"] == 0
     assert all(hit["key"] != 2 for _, hits in found for hit in hits)
-    assert con.sql("SELECT gem_search('words', 'puppy', k := 20)").fetchall() == [found[0][1:]]
+    assert con.sql("SELECT gem_search('words', 'little puppy', k := 20)").fetchall() == [found[0][1:]]
 
 
 def test_a_model_that_cannot_be_had_is_an_error_that_names_the_fix(offline, capfd):

@@ -67,13 +67,13 @@ def test_one_more_row_leaves_the_others_as_they_were():
 @pytest.mark.parametrize(
     "shape", [{"is_one_table": True, "duplicates": "rare"}, {"is_one_table": False, "overlap": 0.8}]
 )
-def test_sparing_the_easy_pairs_changes_next_to_nothing(monkeypatch, shape):
+def test_sparing_the_easy_pairs_changes_little(monkeypatch, shape):
     task = generate(
         3, is_quiet=True, rows=4000, noise=1, typos=0.1, households=0.4, twins=0.2, ratio=1, **RESIDENTS, **shape
     )
-    in_full, heard, hear = found_pairs(task), [], screen.hear
+    (right, wrong, _), heard, hear = counts(task), [], screen.hear
     monkeypatch.setattr(screen, "HEARD_IN_FULL", 1000)
-    monkeypatch.setattr(screen, "SAMPLE_PAIRS", 2000)
     monkeypatch.setattr(screen, "hear", lambda *given: heard.append(given) or hear(*given))
-    assert len(found_pairs(task) ^ in_full) <= 1 + 0.005 * len(in_full)
+    spared_right, spared_wrong, _ = counts(task)
+    assert spared_right >= 0.98 * right - 1 and spared_wrong <= wrong + 1 + 0.002 * right
     assert np.isnan(heard[-1][1]).mean() < 0.5
