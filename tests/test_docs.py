@@ -58,7 +58,7 @@ def test_links_lead_somewhere(page):
 def test_every_function_argument_and_command_is_in_the_manual():
     manual = "\n".join(path.read_text("utf-8") for path in ROOT.glob("docs/*.md"))
     macros = "SELECT function_name FROM duckdb_functions()"
-    names = {name for (name,) in gemsql.connect().sql(f"{macros} WHERE function_name ~ '(gem|thor)_.*'").fetchall()}
+    names = {name for (name,) in gemsql.connect().sql(f"{macros} WHERE function_name ~ '^(gem|thor)_.*'").fetchall()}
     for file in (ROOT / "src/gemsql/udfs").glob("[!_]*.sql"):
         names |= set(re.findall(r'(\w+)"? :=', re.split(r"\) AS", file.read_text("utf-8").partition("MACRO")[2])[0]))
     for module in (gemsql, gemsql.spark):

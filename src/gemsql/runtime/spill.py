@@ -3,9 +3,11 @@
 The files have no name, so nothing is left of them however the job ends. Where an array lies never changes a result.
 """
 
+import ctypes
 import mmap
 import os
 import re
+import sys
 import tempfile
 import weakref
 from collections.abc import Callable, Iterator
@@ -22,8 +24,10 @@ from gemsql.errors import GemsqlError
 # Smaller arrays are not worth a file.
 SMALLEST_BYTES = 2**20
 # Of the budget, what has been read from the files may take this share before it is let go.
-MAPPED_SHARE = 0.4
+MAPPED_SHARE = 0.25
 _UNITS = "KMGTP"
+# glibc keeps what was freed, unless it is told to give it back.
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 @dataclass
@@ -73,6 +77,8 @@ class Budget:
         ):
             for content in list(self._maps):
                 content.madvise(mmap.MADV_DONTNEED)
+            if _trim:
+                _trim(0)
 
 
 _budget = ContextVar[Budget | None]("budget", default=None)

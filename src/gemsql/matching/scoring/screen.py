@@ -11,8 +11,9 @@ from gemsql.matching.scoring.hearing import Hearing, Reading
 from gemsql.matching.scoring.judge import hear
 from gemsql.matching.search.candidates import LARGE
 from gemsql.matching.search.corpus import Corpus
+from gemsql.matching.search.pairs import sorted_unique
 from gemsql.ml.logistic import fit_logistic, linear, sigmoid
-from gemsql.runtime.kernels import in_chunks
+from gemsql.runtime.kernels import gathered
 
 # Up to this many pairs are all heard. Of more, the pairs of this many records are, and then those in doubt.
 HEARD_IN_FULL, SAMPLE_PAIRS = 100_000, 6_000
@@ -27,7 +28,7 @@ WITNESSES, MOST_WRONG = 200, 0.002
 # The likeliest pairs are heard even if the sample has no match to show what one looks like.
 ALWAYS_HEARD = 0.02
 # In large tables, doubtful pairs are heard in parts of about this many, which bounds the memory.
-HEARD_AT_ONCE = 40_000
+HEARD_AT_ONCE = 20_000
 
 
 def judge_candidates(corpus: Corpus, exclusive: tuple[bool, bool] | None = None) -> np.ndarray:
@@ -50,7 +51,12 @@ def _sample_hearing(reading: Reading, docket: Docket, doubtful: np.ndarray) -> t
     near, best = focus.copy(), docket.cosines.top[focus, :2]
     for pairs in (best[best >= 0], doubtful):
         near[a[pairs]] = near[b[pairs]] = True
-    places = np.flatnonzero(near[a] | near[b])
+    if corpus.is_one_table:
+        places = np.flatnonzero(near[a] | near[b])
+    else:
+        # A record's best few are all the rivals that it needs.
+        leading = docket.cosines.top[near]
+        places = sorted_unique(np.concatenate([leading[leading >= 0], doubtful, np.flatnonzero(focus[a] | focus[b])]))
     if len(corpus) <= LARGE:
         return Hearing(reading, docket.take(places, focus)), places
     own, records = docket.apart(places, focus)
@@ -58,27 +64,35 @@ def _sample_hearing(reading: Reading, docket: Docket, doubtful: np.ndarray) -> t
 
 
 def _screened(reading: Reading, docket: Docket) -> np.ndarray:
-    hearing, places = _sample_hearing(reading, docket, np.empty(0, np.int64))
-    (a, b, _, (left, right)), judged = hearing.graph, hear(hearing)
-    is_fair = (left | right)[a] | (left | right)[b]
-    places, judged = places[is_fair], judged[is_fair]
-
+    places, judged = _heard_sample(reading, docket)
     features = _features(docket, places)
     prior = np.zeros(features.shape[1] + 1)
     prior[0] = 1
     model = fit_logistic(features, sigmoid(judged), np.ones(len(places)), prior, 0.3)
-    screened = np.concatenate(in_chunks(lambda part: linear(model, _features(docket, part)), len(docket), 16_384))
+    (screened,) = gathered(lambda part: [linear(model, _features(docket, part))], len(docket), 16_384)
     low = min(-_sure_from(-screened[places], judged < 0), np.quantile(screened[places], 1 - ALWAYS_HEARD))
     is_doubtful = (screened > low) & (screened < _sure_from(screened[places], judged > 0))
+
+    def heard(pairs: np.ndarray) -> np.ndarray:
+        hearing, places = _sample_hearing(reading, docket, pairs)
+        judged = hear(hearing, np.where(is_doubtful[places], np.nan, screened[places]))
+        return np.asarray(judged[np.searchsorted(places, pairs)])
 
     doubtful, logits = np.flatnonzero(is_doubtful), screened.copy()
     parts = 1 + len(doubtful) // HEARD_AT_ONCE * (len(reading.corpus) > LARGE)
     lots = (reading.corpus.draws[docket.graph.a[doubtful]] * parts).astype(int)
     for part in range(parts):
-        hearing, places = _sample_hearing(reading, docket, own := doubtful[lots == part])
-        judged = hear(hearing, np.where(is_doubtful[places], np.nan, screened[places]))
-        logits[own] = judged[np.searchsorted(places, own)]
+        own = doubtful[lots == part]
+        logits[own] = heard(own)
     return logits
+
+
+def _heard_sample(reading: Reading, docket: Docket) -> tuple[np.ndarray, np.ndarray]:
+    """The places of a fair sample of the pairs, and their log-odds."""
+    hearing, places = _sample_hearing(reading, docket, np.empty(0, np.int64))
+    a, b, _, (left, right) = hearing.graph
+    is_fair = (left | right)[a] | (left | right)[b]
+    return places[is_fair], hear(hearing)[is_fair]
 
 
 def _features(docket: Docket, pairs: np.ndarray | slice) -> np.ndarray:

@@ -66,7 +66,8 @@ class Corpus:
         left_count = int(np.searchsorted(records, self.left_count))
         rows = np.repeat(np.arange(len(records)), self.copies[records].clip(max=MOST_COPIES))
         record_of = np.split(rows, [] if self.is_one_table else [np.searchsorted(rows, left_count)])
-        encoded = encode(self.encoded.records.take(records).compact(), self.encoded.frequencies)
+        own = Records.in_parts(lambda part: self.encoded.records.take(records[part]).compact(), len(records), 4096)
+        encoded = encode(own, self.encoded.frequencies)
         return Corpus(self.layout, encoded, tuple(record_of), left_count, self.ranks[records])
 
     @cached_property
