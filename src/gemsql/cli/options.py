@@ -71,6 +71,8 @@ def open_database(
     con = connect(db or ":memory:", models=models, device=device, read_only=db is not None and not writable)
     # Else a mistyped table name could find one of our Python variables.
     con.execute("SET python_enable_replacements = false")
+    # It would be drawn among the results.
+    con.execute("SET enable_progress_bar = false")
     click.get_current_context().with_resource(con)
     click.get_current_context().with_resource(stopping_any_query(con))
     return con

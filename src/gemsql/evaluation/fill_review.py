@@ -38,6 +38,12 @@ class FillReview:
         return {name: self.table[name].null_count for name in self.cells}
 
     @cached_property
+    def unasked(self) -> list[str]:
+        """The columns that have gaps, and were not to be filled."""
+        others = [name for name in self.table.column_names if name not in {*self.cells, self.targets.subject}]
+        return [name for name in others if self.table[name].null_count]
+
+    @cached_property
     def doubts(self) -> pa.Table:
         """The best mention of each value that filled a cell on a low score, the lowest first."""
         subjects = as_text(self.table[self.targets.subject]).to_pylist()

@@ -1,5 +1,6 @@
 """`gemsql enrich`."""
 
+import shlex
 from typing import Any
 
 import click
@@ -63,7 +64,9 @@ def enrich(table: str, documents: str, describe: tuple[str, ...], extend: bool, 
     review = outcome.review()
     filled, empty = sum(review.filled.values()), sum(review.empty.values())
     found = f"Filled {filled:,} of {empty:,} empty cells of {review.name} from {len(review.documents):,} documents."
-    if bare := [name for name, count in review.filled.items() if review.empty[name] and not count]:
+    if not given.get("columns") and not given.get("model") and review.unasked:
+        step = f"numbers, dates and booleans are filled when named, as in --column {shlex.quote(review.unasked[0])}."
+    elif bare := [name for name, count in review.filled.items() if review.empty[name] and not count]:
         step = f"say what a column means, as in --describe '{bare[0]}=…'."
     elif len(review.doubts):
         step = "--decisions FILE obeys your verdicts, and --threshold 0.7 leaves the doubtful values out."
