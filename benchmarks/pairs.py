@@ -6,7 +6,18 @@ python benchmarks/pairs.py --data DIR --recipe instant --seeds 3
 import resource
 
 import numpy as np
-from common import FOUND, LABELS, draw_labels, one, open_task, parser_for, print_header, print_row, timed, whole_f1
+from common import (
+    FOUND,
+    LABELS,
+    draw_labels,
+    one,
+    open_task,
+    parser_for,
+    print_header,
+    print_row,
+    timed,
+    whole_f1,
+)
 from duckdb import DuckDBPyConnection
 
 import gemsql
@@ -45,12 +56,20 @@ def measure(con: DuckDBPyConnection, recipe: str, seed: int, split: str, valid: 
             JOIN l ON l.id = left_id JOIN r ON r.id = right_id
             WHERE gem_score(l, r, model := 'm') >= {report.threshold}"""
         )
-        return [pairs_f1(con, split), np.nan, calibration_error(con, split), np.nan, report.seconds, np.nan]
+        return [pairs_f1(con, split), np.nan, calibration_error(con, split), np.nan, report.seconds, np.nan, 100]
     seconds = timed(lambda: con.execute(PLAIN_JOIN))
     has_truth = one(con, "SELECT count(*) FROM duckdb_tables() WHERE table_name = 'matches'")
     matched, whole = pairs_f1(con, split), whole_f1(con) if has_truth else np.nan
     con.execute(GEM_JOIN)
-    return [matched, pairs_f1(con, split), calibration_error(con, split), whole, report.seconds, seconds]
+    return [
+        matched,
+        pairs_f1(con, split),
+        calibration_error(con, split),
+        whole,
+        report.seconds,
+        seconds,
+        100 * report.prompt_share,
+    ]
 
 
 def main() -> None:
@@ -64,7 +83,17 @@ def main() -> None:
         "--with-valid", action="store_true", help="give training the validation labels, as the paper did"
     )
     args = parser.parse_args()
-    print_header("Task", "Labels", "gem_match", "gem_join", "ECE", "Whole-table F1", "Training, s", "Plain join, s")
+    print_header(
+        "Task",
+        "Labels",
+        "gem_match",
+        "gem_join",
+        "ECE",
+        "Whole-table F1",
+        "Training, s",
+        "Plain join, s",
+        "PromptEM reads, %",
+    )
     for task in args.tasks:
         con, count, runs = open_task(args.data, task), args.labels or LABELS[task], []
         for seed in range(args.seeds):

@@ -23,8 +23,8 @@ def _skewed(rng: np.random.Generator, values: np.ndarray, count: int) -> np.ndar
     return rng.choice(values, count, p=weights / weights.sum())
 
 
-def _people(count: int, seed: int) -> dict[str, np.ndarray]:
-    names, rng = np.random.default_rng(0), np.random.default_rng(seed + 1)
+def _people(count: int, seed: int, land: int) -> dict[str, np.ndarray]:
+    names, rng = np.random.default_rng(land), np.random.default_rng(seed + 1)
     first = _skewed(rng, _words(names, 4_000, 2), count)
     last = _skewed(rng, _words(names, 40_000, 2), count)
     street = _skewed(rng, _words(names, 20_000, 2), count) + rng.choice([" street", " road", " lane"], count)
@@ -56,15 +56,15 @@ def _copies(people: dict[str, np.ndarray], who: np.ndarray, rng: np.random.Gener
     return pa.table(columns).sort_by("id")
 
 
-def two_tables(rows: int, seed: int = 0, clustered: float = 0.0) -> tuple[pa.Table, pa.Table]:
+def two_tables(rows: int, seed: int = 0, clustered: float = 0.0, land: int = 0) -> tuple[pa.Table, pa.Table]:
     """Four in five people are in both tables. `person` is the truth: drop it before matching.
 
-    A share `clustered` of each table's rows are further copies of a few of its people.
+    A share `clustered` of each table's rows are further copies of a few of its people. Each `land` has its own names.
     """
     rng = np.random.default_rng(seed)
     distinct = rows - int(rows * clustered)
     only_one = distinct // 5
-    people = _people(distinct + only_one, seed)
+    people = _people(distinct + only_one, seed, land)
     repeated = np.arange(only_one, only_one + max((rows - distinct) // 3, 1))
     sides = (np.arange(distinct), np.arange(only_one, distinct + only_one))
     left, right = (_copies(people, np.append(who, rng.choice(repeated, rows - distinct)), rng) for who in sides)

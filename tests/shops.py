@@ -50,10 +50,24 @@ def load(con, rows=120, seed=0):
         "flat": [{"id": 1000 + n, **record} for n, record in enumerate(right)],
         "labels": [dict(zip(("left_id", "right_id", "label"), label, strict=True)) for label in labels],
     }
+    _create(con, **tables)
+    return {(n, 1000 + n) for n in range(shared)}
+
+
+def load_with_a_rule_of_meaning(con, seed=0):
+    """Equal titles are a match only with two of four words. Each is as rare as the next, so no feature tells them."""
+    rng, words = random.Random(seed), ["ka", "lo", "mi", "zu"]
+    codes = rng.sample(range(100, 999), 240)
+    offers = [{"id": 1000 + n, "title": f"{words[n % 4] * 4} {code}"} for n, code in enumerate(codes)]
+    labels = [{"left_id": n, "right_id": 1000 + n, "label": int(n % 4 < 2)} for n in range(len(codes))]
+    _create(con, l=[{"id": offer["id"] - 1000, "name": offer["title"]} for offer in offers], r=offers, labels=labels)
+    return {(label["left_id"], label["right_id"]) for label in labels if label["label"]}
+
+
+def _create(con, **tables):
     for name, records in tables.items():
         con.register("_rows", pa.Table.from_pylist(records)).execute(f"CREATE OR REPLACE TABLE {name} AS FROM _rows")
     con.unregister("_rows")
-    return {(n, 1000 + n) for n in range(shared)}
 
 
 def f1(found, truth):

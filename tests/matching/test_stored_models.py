@@ -15,7 +15,9 @@ import pytest
 import shops
 
 import gemsql
+from gemsql.api.task import read_task
 from gemsql.bindings.duckdb.connection import database_of
+from gemsql.matching.model import load_model
 from gemsql.runtime import store as stores
 
 JOIN = "SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r)"
@@ -59,7 +61,7 @@ def test_a_damaged_model_is_refused(con, store, damage, file):
 
 
 @pytest.mark.parametrize(
-    ("change", "message"), [({"format_version": 2}, "Upgrade gemsql"), ({"threshold": 0.1}, "was changed")]
+    ("change", "message"), [({"format_version": 3}, "Upgrade gemsql"), ({"threshold": 0.1}, "was changed")]
 )
 def test_a_newer_or_edited_manifest_is_refused(con, store, change, message):
     manifest = store / "shops" / "manifest.json"
@@ -122,7 +124,8 @@ def test_the_same_seed_gives_the_same_model_and_the_next_query_sees_a_new_one(co
 
 
 def test_a_running_query_keeps_its_model(con):
-    query = "SELECT gem_score(l, r, model := 'shops') FROM l, r, range(30) WHERE r.id = l.id + 1000 OR l.id < 99"
+    con.execute("CREATE TABLE pairs AS SELECT l, r FROM l, r, range(30) WHERE r.id = l.id + 1000 OR l.id < 99")
+    query = "SELECT gem_score(l, r, model := 'shops') FROM pairs"
     expected, reader = sorted(con.execute(query).fetchall()), gemsql.register(con.cursor())
     found = reader.execute(query).fetchmany(10)
     retrain(con, seed=3)
@@ -174,6 +177,19 @@ def test_a_model_of_format_1_still_gives_its_scores():
         "gem_join": "SELECT l.id, r.id, score FROM gem_join('l', 'r', model := 'tiny') WHERE l.id < 20 ORDER BY 1, 2",
     }.items():
         assert np.array(con.execute(query).fetchall()) == pytest.approx(np.array(expected[name]), abs=1e-4)
+
+
+def test_a_model_of_format_2_still_gives_its_scores_and_reads_the_same_words():
+    store = FIXTURES.with_name("format_2")
+    con, expected = gemsql.connect(models=store), json.loads((store / "scores.json").read_text())
+    shops.load(con, rows=60, seed=1)
+    scores = con.execute("SELECT l.id, r.id, gem_score(l, r) AS s FROM l, r WHERE s > 0 ORDER BY 1, 2").fetchall()
+    assert np.array(scores) == pytest.approx(np.array(expected["gem_score"]), abs=1e-4)
+    # These few trees leave most features unread, where a user's would not.
+    cascade, corpus = load_model(store, "tiny").cascade, read_task(con, "l", "r", None, None).corpus
+    a, b = corpus.pairs_of_rows(*np.indices((60, 60)).reshape(2, -1))
+    totals = cascade.lexicon.compare(corpus.encoded.records, a, b).sum(axis=0, dtype=float)
+    assert dict(zip(cascade.lexicon.names, totals, strict=True)) == pytest.approx(expected["words"], abs=0.01)
 
 
 def test_register_works_twice_on_a_read_only_database_and_writes_nothing(tmp_path, monkeypatch):

@@ -23,6 +23,7 @@ from gemsql.training.recipe import BUILT_IN, load_recipe
 from gemsql.training.self_training import Examples, Trainer
 
 ALONE = {"evidence": False, "learning_rate": 3e-3, "student_epochs": 14, "teacher_epochs": 20, "prune_every": 6}
+BESIDE = {"learning_rate": 5e-3, "student_epochs": 5, "pruning": False, "mark_shared": False}
 SCORES = "SELECT l.id, r.id, gem_score(l, r, model := 'm') FROM l, r WHERE r.id - l.id IN (1000, 1001) ORDER BY ALL"
 
 
@@ -67,12 +68,35 @@ def test_the_cascade_is_repeatable_and_pure(con, store, recipe):
     assert read_model(store, "m") == first
 
 
-def test_the_default_cascade_trains_with_and_without_labels(con, truth, recipe):
+def test_with_no_label_in_doubt_promptem_is_not_trained(con, store, truth, recipe, monkeypatch):
+    monkeypatch.delattr(prompt, "train_prompt")
     for labels in ("labels", None):
         report = gemsql.train(con, "l", "r", labels=labels, name="m", recipe=recipe())
         found = con.execute("SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r, model := 'm')").fetchall()
         assert shops.f1(found, truth) > 0.97
         assert (report.f1 is None) == (labels is None)
+        assert "PromptEM   reads no pair: too few labels" in str(report)
+
+
+def test_promptem_is_kept_where_it_knows_what_the_trees_cannot(con, store, recipe):
+    shops.load_with_a_rule_of_meaning(con)
+    report = train(con, recipe(**BESIDE))
+    assert report.prompt_gain > 0.1, str(report)
+    assert f"F1 +{100 * report.prompt_gain:.1f} points" in str(report)
+    # The trees have learned their own rows by heart, so the gain shows on others.
+    truth, found = (
+        shops.load_with_a_rule_of_meaning(con, seed=1),
+        "SELECT l.id, r.id FROM l JOIN r ON gem_match(l, r, 'm')",
+    )
+    with_prompt = shops.f1(con.execute(found).fetchall(), truth)
+
+    shops.load_with_a_rule_of_meaning(con)
+    report = train(con, recipe(**BESIDE | {"learning_rate": 1e-9, "student_epochs": 1}))
+    assert report.prompt_share == 0
+    assert "reads no pair, for want of a clear gain" in str(report)
+    assert "prompt.onnx" not in read_model(store, "m")[1]
+    shops.load_with_a_rule_of_meaning(con, seed=1)
+    assert with_prompt > shops.f1(con.execute(found).fetchall(), truth) + 0.1
 
 
 def test_a_search_keeps_the_best_on_the_validation_labels(con, recipe):
@@ -144,7 +168,7 @@ def test_an_export_that_scores_differently_is_not_saved(con, store, recipe, monk
 
     monkeypatch.setattr(prompt, "export_prompt_model", broken)
     with pytest.raises(gemsql.GemsqlError, match="was not saved"):
-        train(con, recipe())
+        train(con, recipe(evidence=False))
     assert not (store / "m").exists()
 
 
@@ -167,13 +191,14 @@ def test_built_in_recipes_load(name):
 def test_a_bad_recipe_leaves_the_old_model(con, store, recipe, settings, message):
     before = read_model(store, "shops")
     with pytest.raises(gemsql.GemsqlError, match=message):
-        gemsql.train(con, "l", "r", name="shops", recipe=recipe(**settings))
+        gemsql.train(con, "l", "r", labels="labels", name="shops", recipe=recipe(**settings))
     assert read_model(store, "shops") == before
 
 
 def test_training_without_the_extra_says_how_to_get_it(con, monkeypatch):
     monkeypatch.delattr(gemsql.training, "prompt")
-    monkeypatch.delitem(sys.modules, "gemsql.training.prompt")
+    for module in ("prompt", "devices"):
+        monkeypatch.delitem(sys.modules, f"gemsql.training.{module}")
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(gemsql.GemsqlError, match=r"needs torch.*\[train\].*--recipe instant"):
         train(con, "default")
@@ -197,6 +222,21 @@ def test_cuda_is_never_quietly_replaced_by_the_cpu(con, store, recipe, monkeypat
         open_session(read_model(store, "m")[1]["prompt.onnx"], "cuda")
     with pytest.raises(gemsql.GemsqlError, match="Unknown device 'tpu'"):
         gemsql.register(con, device="tpu")
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+def test_a_model_from_a_gpu_scores_alike_on_either_device(con, truth, recipe):
+    import onnxruntime
+
+    before = torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+    train(con, recipe(gate=False, **ALONE), device="cuda")
+    assert torch.cuda.memory_stats()["allocation.all.allocated"] > before
+    on_cpu = gemsql.register(con, device="cpu").execute(SCORES).fetchall()
+    assert shops.f1([row[:2] for row in on_cpu if row[2] >= 0.5], truth) > 0.8
+    if "CUDAExecutionProvider" not in onnxruntime.get_available_providers():
+        pytest.skip("ONNX Runtime is the CPU build")
+    on_gpu = gemsql.register(con, device="cuda").execute(SCORES).fetchall()
+    assert np.array(on_gpu) == pytest.approx(np.array(on_cpu), abs=1e-4)
 
 
 def test_a_backbone_with_no_fused_attention_trains(con, recipe):

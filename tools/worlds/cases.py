@@ -59,6 +59,6 @@ CASES = {
 }
 
 
-def generate_case(name: str, seed: int) -> Task:
-    fixed = PLAIN | {"locale": OTHER_LOCALES[seed % len(OTHER_LOCALES)]} | CASES[name].fixed
+def generate_case(name: str, seed: int, **changed: Any) -> Task:
+    fixed = PLAIN | {"locale": OTHER_LOCALES[seed % len(OTHER_LOCALES)]} | CASES[name].fixed | changed
     return generate(FIRST_SEED + 100 * list(CASES).index(name) + seed, is_quiet=True, **fixed)

@@ -51,7 +51,7 @@ def train(
     for given, rows, title in ((labels, labelled, "labels table"), (valid, validation, "validation table")):
         if given is not None:
             _check_both_classes(rows, title)
-    check_ready(plan, device)
+    check_ready(plan, device, len(labelled.is_match))
     known, checks = task.labelled_records(labelled), task.labelled_records(validation)
     model, report = train_model(task.corpus, known, checks, name, plan, seed, device)
     folder = save_model(database.models, model)

@@ -1,6 +1,7 @@
 """A trained model, and its stored form. docs/model-format.md describes the files."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ import numpy as np
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.compare.features import LINK_WIDTH, Comparison
+from gemsql.matching.compare.field_kinds import FieldKinds
+from gemsql.matching.compare.word_evidence import BUCKET_BITS, Lexicon
 from gemsql.matching.scoring.cascade import Cascade, Gate
 from gemsql.matching.scoring.prompt_input import Template
 from gemsql.matching.scoring.prompt_stage import PromptStage
@@ -17,6 +20,7 @@ from gemsql.matching.search.tokens import MAX_WEIGHT, Frequencies
 from gemsql.ml.forest import Forest
 from gemsql.records.fields import MAX_FIELDS, FieldLayout
 from gemsql.runtime.store import read_model, write_model
+from gemsql.values.kinds import KINDS, TEXT
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,10 @@ class Model:
 def save_model(store: Path, model: Model) -> Path:
     cascade, table, prompt = model.cascade, model.table, model.cascade.prompt
     weights = io.BytesIO()
-    np.savez_compressed(weights, weights=cascade.frequencies.weights, telling=cascade.comparison.telling)
+    tables: dict[str, Any] = {"weights": cascade.frequencies.weights, "telling": cascade.comparison.telling}
+    if lexicon := cascade.lexicon:
+        tables |= {"word_links": lexicon.links, "word_counts": lexicon.counts, "word_telling": lexicon.telling}
+    np.savez_compressed(weights, **tables)
     files = {
         "frequencies.npz": weights.getvalue(),
         "evidence.onnx": cascade.evidence and cascade.evidence.onnx,
@@ -50,13 +57,25 @@ def save_model(store: Path, model: Model) -> Path:
         "records": cascade.frequencies.records,
         "comparison": [part.tolist() for part in cascade.comparison[:3]],
         "features": cascade.comparison.names,
+        "words": lexicon
+        and {
+            "kinds": [kind.name for kind in lexicon.kinds.kinds],
+            "mentioned": [kind.name for kind in lexicon.kinds.mentioned],
+            "features": lexicon.names,
+        },
         "gate": cascade.gate._asdict(),
         "lean": cascade.lean.tolist(),
         "calibration": cascade.calibration,
         "band": cascade.band,
         "blend": cascade.blend,
         "template": prompt and asdict(prompt.template),
-        "table": table and {"pair": table.pair.tolist(), "rival": _listed(table.rival), "tree_share": table.tree_share},
+        "table": table
+        and {
+            "pair": table.pair.tolist(),
+            "rival": _listed(table.rival),
+            "tree_share": table.tree_share,
+            "judge_share": table.judge_share,
+        },
     }
     return write_model(store, model.name, description, {r: c for r, c in files.items() if isinstance(c, bytes)})
 
@@ -83,8 +102,7 @@ def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device:
         Comparison(fields_a, fields_b, links.reshape(-1, LINK_WIDTH), tables["telling"]),
     )
     comparison = comparison._replace(reads=tuple(manifest.get("features", comparison.computed)))
-    if unknown := set(comparison.names).difference(comparison.computed):
-        raise GemsqlError(f"The model {name!r} reads {min(unknown)}, which this gemsql lacks. Upgrade gemsql.")
+    _check_known(name, comparison.names, comparison.computed)
     _check_bounds(layout, comparison, weights)
     forests = {role: Forest(files[role]) if role in files else None for role in ("evidence.onnx", "rivals.onnx")}
     prompt = table = None
@@ -92,7 +110,8 @@ def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device:
         prompt = PromptStage(files["prompt.onnx"], files["tokenizer.json"].decode(), Template(**template), device)
     if stored := manifest["table"]:
         rival = None if stored["rival"] is None else np.array(stored["rival"])
-        table = TableModel(comparison, np.array(stored["pair"]), rival, forests["rivals.onnx"])
+        pair, share = np.array(stored["pair"]), stored.get("judge_share", 0.0)
+        table = TableModel(comparison, pair, rival, forests["rivals.onnx"], judge_share=share)
         if manifest["format_version"] == 1:
             table = replace(table, sharing=tuple(stored["sharing"]))
         else:
@@ -108,8 +127,28 @@ def _parse(name: str, manifest: dict[str, Any], files: dict[str, bytes], device:
         prompt,
         tuple(manifest["band"]),
         tuple(manifest["blend"]),
+        _lexicon(name, manifest["words"], tables, len(layout.fields)) if manifest.get("words") else None,
     )
     return Model(name, cascade, table, manifest["threshold"], manifest["report"])
+
+
+def _lexicon(name: str, stored: dict[str, Any], tables: Any, width: int) -> Lexicon:
+    by_name = {kind.name: kind for kind in (*KINDS, TEXT)}
+    _check_known(name, stored["kinds"] + stored["mentioned"], by_name)
+    kinds, mentioned = ([by_name[kind] for kind in stored[key]] for key in ("kinds", "mentioned"))
+    links, counts, telling = (tables[f"word_{key}"] for key in ("links", "counts", "telling"))
+    if not (
+        links.shape == (len(kinds), width) == (width, width) and counts.shape == telling.shape == (2**BUCKET_BITS,)
+    ):
+        raise ValueError("the tables of words do not fit the fields")
+    lexicon = Lexicon(FieldKinds(kinds, np.empty(0), mentioned), links, counts, telling, tuple(stored["features"]))
+    _check_known(name, lexicon.names, lexicon.computed)
+    return lexicon
+
+
+def _check_known(name: str, read: Iterable[str], known: Iterable[str]) -> None:
+    if unknown := set(read).difference(known):
+        raise GemsqlError(f"The model {name!r} reads {min(unknown)}, which this gemsql lacks. Upgrade gemsql.")
 
 
 def _check_bounds(layout: FieldLayout, comparison: Comparison, weights: np.ndarray) -> None:

@@ -24,24 +24,31 @@ class Forest:
     def _session(self) -> Any:
         return open_session(self.onnx, "cpu", threads=1)
 
-    def logits(self, features: np.ndarray) -> np.ndarray:
+    def logits(self, features: np.ndarray, start: np.ndarray | float = 0.0) -> np.ndarray:
+        """`start` is the part of the probability that the trees were not asked to learn."""
         if not len(features):
             return np.empty(0)
         session = self._session
         parts = in_chunks(lambda rows: session.run(None, {"features": features[rows]})[0], len(features), 4096)
-        return tree_logits(np.concatenate(parts)[:, 0])
+        return tree_logits(start + np.concatenate(parts)[:, 0])
 
 
 def tree_logits(probabilities: np.ndarray) -> np.ndarray:
     return logit(np.clip(probabilities.astype(np.float64), 1 - _CERTAINTY, _CERTAINTY))
 
 
-def fit_trees(features: np.ndarray, targets: np.ndarray, weights: np.ndarray, trees: int, leaf: int, seed: int) -> Any:
-    """Extremely randomized trees on probabilities: on few labels they are smoother than boosted ones."""
+def fit_trees(
+    features: np.ndarray, targets: np.ndarray, weights: np.ndarray, trees: int, leaf: int, seed: int, tried: float = 0.3
+) -> Any:
+    """Extremely randomized trees on probabilities: on few labels they are smoother than boosted ones.
+
+    Each split is the best of a share `tried` of the features.
+    """
     from sklearn.ensemble import ExtraTreesRegressor
 
-    model = ExtraTreesRegressor(trees, min_samples_leaf=leaf, min_impurity_decrease=1e-7, max_features=0.3)
-    model.set_params(random_state=seed, n_jobs=cores()).fit(features, targets, weights)
+    model = ExtraTreesRegressor(trees, min_samples_leaf=leaf, min_impurity_decrease=1e-7, max_features=tried)
+    # A split reads one column at a time.
+    model.set_params(random_state=seed, n_jobs=cores()).fit(np.asfortranarray(features), targets, weights)
     # Threads would add the trees up in a varying order.
     return model.set_params(n_jobs=1)
 

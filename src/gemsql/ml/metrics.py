@@ -25,3 +25,8 @@ class Counts(NamedTuple):
 
 def counts_at(predicted: np.ndarray, is_match: np.ndarray) -> Counts:
     return Counts(*(int(np.sum(part)) for part in (predicted & is_match, predicted & ~is_match, ~predicted & is_match)))
+
+
+def log_loss(logits: np.ndarray, targets: np.ndarray) -> float:
+    """The sum, in nats."""
+    return float(np.sum(np.logaddexp(0, logits) - targets * logits))

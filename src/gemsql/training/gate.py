@@ -16,10 +16,8 @@ TOTAL_CANDIDATES, CANDIDATES_PER_ROW = 150_000, (5, 60)
 SAMPLE_ROWS = 1500
 
 
-def choose_gate(
-    corpus: Corpus, a: np.ndarray, b: np.ndarray, focus: np.ndarray, seed: int
-) -> tuple[Gate, np.ndarray, np.ndarray]:
-    """The gate that lets through matches like (a, b), and all the pairs that pass it for some records of `focus`."""
+def choose_gate(corpus: Corpus, a: np.ndarray, b: np.ndarray, focus: np.ndarray, seed: int) -> Gate:
+    """The gate that lets through matches like (a, b)."""
     budget = float(np.clip(TOTAL_POSTINGS / len(corpus), *POSTINGS_PER_RECORD))
     cutoff = common_weight(corpus.encoded.frequencies, budget)
     signatures = sign(corpus.encoded, cutoff)
@@ -27,19 +25,30 @@ def choose_gate(
     # A handful of matches cannot show how weak the weakest will be.
     floor *= len(a) / (len(a) + 30) if len(a) else 1
 
-    per_row = int(np.clip(TOTAL_CANDIDATES / corpus.left_count, *CANDIDATES_PER_ROW))
-    left, right, overlap, rows = _nearest(corpus, signatures, focus, 8 * per_row, seed)
+    per_row, (*_, overlap, rows) = _per_row(corpus), _nearest(corpus, signatures, focus, seed)
     if len(overlap) > per_row * rows:
         floor = max(floor, np.sort(overlap)[-per_row * rows])
-    floor = round(float(np.clip(floor, *FLOORS)), 4)
-    return Gate(cutoff, floor), left[overlap >= floor], right[overlap >= floor]
+    return Gate(cutoff, round(float(np.clip(floor, *FLOORS)), 4))
+
+
+def passing_pairs(
+    corpus: Corpus, signatures: Signatures, floor: float, focus: np.ndarray, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that pass a gate, for some records of `focus`."""
+    left, right, overlap, _ = _nearest(corpus, signatures, focus, seed)
+    return left[overlap >= floor], right[overlap >= floor]
+
+
+def _per_row(corpus: Corpus) -> int:
+    return int(np.clip(TOTAL_CANDIDATES / corpus.left_count, *CANDIDATES_PER_ROW))
 
 
 def _nearest(
-    corpus: Corpus, signatures: Signatures, focus: np.ndarray, best: int, seed: int
+    corpus: Corpus, signatures: Signatures, focus: np.ndarray, seed: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
     rows = np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(focus[: corpus.left_count]))[:SAMPLE_ROWS])
     start, stop = corpus.side_range(1)
-    left, right, overlap = Index(signatures, np.arange(start, stop)).search(signatures, rows, best=best)
+    index = Index(signatures, np.arange(start, stop))
+    left, right, overlap = index.search(signatures, rows, best=8 * _per_row(corpus))
     others = left != right + start
     return left[others], right[others] + start, overlap[others], len(rows)

@@ -1,29 +1,21 @@
-"""Trains the PromptEM stage, and finds how far to trust it against the evidence."""
-
-from dataclasses import replace
+"""Trains the PromptEM stage."""
 
 import numpy as np
 
 from gemsql.errors import GemsqlError
 from gemsql.matching.learning.supervised import Labels
-from gemsql.matching.scoring.cascade import Cascade
 from gemsql.matching.scoring.prompt_input import build_sequences
 from gemsql.matching.scoring.prompt_stage import PromptStage
-from gemsql.ml.logistic import fit_logistic, logit, sigmoid
+from gemsql.ml.logistic import sigmoid
 from gemsql.training.backbone import open_backbone
 from gemsql.training.devices import own_random_state, training_device
-from gemsql.training.evidence import Evidence, fitting_weights
+from gemsql.training.evidence import FOLDS, Evidence
 from gemsql.training.export import export_prompt_model
 from gemsql.training.export_check import check_export
 from gemsql.training.prompt_model import make_template
 from gemsql.training.recipe import Recipe
-from gemsql.training.self_training import Examples, Trainer
+from gemsql.training.self_training import Examples, Fold, Trainer, quality_of
 
-# Beyond these log-odds from the threshold, the evidence is left to decide even when there is time to spare.
-WIDEST_BAND, BAND_CENTRE = 3.0, -0.4
-NARROWEST_BAND = 0.05
-BLEND_PAIRS = 700
-BLEND_STIFFNESS = np.array([5.0, 5.0, 1.0])
 CHECKED_PAIRS = 24
 MIN_UNLABELLED = 150
 
@@ -34,32 +26,16 @@ def check_ready(recipe: Recipe, device: str) -> None:
         open_backbone(variant.backbone)
 
 
-def add_prompt_stage(
-    evidence: Evidence, labels: Labels, valid: Labels, recipe: Recipe, seed: int, device: str
-) -> tuple[Cascade, np.ndarray]:
-    """The cascade with PromptEM in it, and PromptEM's log-odds for the lessons that it was tested on (else NaN)."""
-    lessons, random = evidence.lessons, np.random.default_rng(seed)
-    band = _band(evidence, recipe)
-    # One fold is kept back to weigh PromptEM against the evidence, or to measure it when nothing else can.
-    kept_back = (lessons.folds == 0) & (recipe.evidence or not len(valid))
-    in_band = (band[0] <= lessons.held_out) & (lessons.held_out <= band[1])
-    judged = np.flatnonzero(kept_back & in_band & lessons.is_labelled)
-    if recipe.evidence:
-        judged = np.append(
-            judged, random.permutation(np.flatnonzero(kept_back & in_band & ~lessons.is_labelled))[:BLEND_PAIRS]
-        )
-    labelled = np.flatnonzero(lessons.is_labelled & ~kept_back)
-    unlabelled = _instructive(evidence, np.flatnonzero(~lessons.is_labelled & ~kept_back), recipe, random)
-    if not len(labelled) and (recipe.teacher == "promptem" or not recipe.self_training or not len(unlabelled)):
-        raise GemsqlError(f"The recipe {recipe.name!r} has no pairs to train PromptEM on. Give labels, or use instant.")
-
-    chosen = np.concatenate([labelled, unlabelled, judged])
+def train_prompt(
+    evidence: Evidence, valid: Labels, recipe: Recipe, seed: int, device: str
+) -> tuple[PromptStage, np.ndarray]:
+    """The stage, and its log-odds for the labelled lessons, from models that did not train on them (else NaN)."""
+    lessons, cascade = evidence.lessons, evidence.cascade
+    chosen, folds = _folds(evidence, recipe, len(valid) > 0, np.random.default_rng(seed))
     a, b = np.append(lessons.a[chosen], valid.a), np.append(lessons.b[chosen], valid.b)
-    everything = Examples(np.arange(len(a)), np.append(lessons.targets[chosen], valid.is_match))
-    groups = np.split(everything.rows, np.cumsum([len(labelled), len(unlabelled), len(judged)]))
-    known, guessed, tested, validation = map(everything.take, groups)
-    cascade, best = evidence.cascade, None
-    pairs = cascade.joined(evidence.prepared, evidence.prepared, a, b)
+    validation = Examples(np.arange(len(chosen), len(a)), valid.is_match.astype(float))
+    tested = chosen[np.concatenate([fold.tested.rows for fold in folds])]
+    pairs, best = cascade.joined(evidence.prepared, evidence.prepared, a, b), None
     with own_random_state(training_device(device)):
         for variant in recipe.variants():
             backbone = open_backbone(variant.backbone)
@@ -68,45 +44,50 @@ def add_prompt_stage(
                 backbone.tokenizer, template, cascade.layout.fields, cascade.frequencies, *pairs
             )
             trainer = Trainer(backbone, variant, sequences, training_device(device), seed)
-            model = trainer.self_train(known, guessed, validation)
-            quality = trainer.quality(model, validation if len(validation) else tested) if recipe.search else ()
+            model, held_out = trainer.cross_fit(folds, validation)
+            quality = (0.0, 0.0)
+            if recipe.search:
+                quality = (
+                    trainer.quality(model, validation) if len(valid) else quality_of(held_out, lessons.targets[tested])
+                )
             if best is None or quality > best[0]:
-                best = quality, backbone, template, sequences, trainer, model
+                best = quality, backbone, template, sequences, trainer, model, held_out
     assert best is not None
-    _, backbone, template, sequences, trainer, model = best
+    _, backbone, template, sequences, trainer, model, held_out = best
 
     logits = np.full(len(lessons.a), np.nan)
-    logits[judged] = trainer.logits(model, tested.rows, exact=True)
-    sample = everything.rows[-CHECKED_PAIRS:]
+    logits[tested] = held_out
+    sample = np.arange(len(a))[-CHECKED_PAIRS:]
     expected = trainer.logits(model, sample, exact=True)
     stage = PromptStage(
         export_prompt_model(model, sequences.take(sample[:2])), backbone.tokenizer_json, template, "cpu"
     )
     check_export(stage.run(sequences.take(sample)), expected)
-    blend = _blend(evidence, logits, judged) if recipe.evidence else (0.0, 1.0, 0.0)
-    return replace(cascade, prompt=stage, band=band, blend=blend), logits
+    return stage, logits
 
 
-def narrowed(cascade: Cascade, prompt_logits: np.ndarray, threshold: float) -> Cascade:
-    """Asks PromptEM only where it moves scores far enough to change an answer."""
-    moves, (slope, shift) = cascade.blend[1] * prompt_logits[~np.isnan(prompt_logits)], cascade.calibration
-    reach = max(np.quantile(np.abs(moves), 0.9) if len(moves) else 0, NARROWEST_BAND)
-    edges = (logit(np.array(threshold)) + np.array([-reach, reach]) - shift) / slope
-    low, high = np.clip(edges, cascade.band[0], cascade.band[1])
-    return replace(cascade, band=(float(low), float(high)))
+def _folds(
+    evidence: Evidence, recipe: Recipe, has_validation: bool, random: np.random.Generator
+) -> tuple[np.ndarray, list[Fold]]:
+    """The lessons that PromptEM reads, and its folds as places among them.
 
-
-def _band(evidence: Evidence, recipe: Recipe) -> tuple[float, float]:
-    """The range of the evidence's log-odds that holds the least certain pairs, as many as the recipe allows."""
-    if not recipe.evidence:
-        return 0.0, 0.0
-    lessons, (slope, shift) = evidence.lessons, evidence.cascade.calibration
-    distance = np.abs(slope * lessons.held_out + shift - BAND_CENTRE)
-    order = np.argsort(distance)
-    too_many = np.cumsum(lessons.weights[order]) > max(recipe.prompt_pairs_per_row * evidence.rows, 50)
-    reach = min([WIDEST_BAND, *distance[order][too_many][:1]])
-    low, high = sorted(float((BAND_CENTRE + side * reach - shift) / slope) for side in (-1, 1))
-    return low, high
+    Beside the evidence, every label is held out once, to weigh the two. Alone, it is trained once, and one fold is
+    kept back to measure it if nothing else can.
+    """
+    lessons = evidence.lessons
+    guessed = _instructive(evidence, np.flatnonzero(~lessons.is_labelled), recipe, random)
+    chosen = np.append(np.flatnonzero(lessons.is_labelled), guessed)
+    is_labelled, folds = lessons.is_labelled[chosen], []
+    for number in range(FOLDS) if recipe.evidence else [-1 if has_validation else 0]:
+        is_out, truth = lessons.folds[chosen] == number, Examples(np.arange(len(chosen)), lessons.targets[chosen])
+        guesses = truth if number < 0 else Examples(truth.rows, lessons.fold_targets[number, chosen])
+        fold = Fold(truth.take(is_labelled & ~is_out), guesses.take(~is_labelled), truth.take(is_labelled & is_out))
+        if not len(fold.labelled) and (recipe.teacher == "promptem" or not recipe.self_training or not len(guessed)):
+            raise GemsqlError(
+                f"The recipe {recipe.name!r} has no pairs to train PromptEM on. Give labels, or use instant."
+            )
+        folds.append(fold)
+    return chosen, folds
 
 
 def _instructive(evidence: Evidence, pool: np.ndarray, recipe: Recipe, random: np.random.Generator) -> np.ndarray:
@@ -116,11 +97,3 @@ def _instructive(evidence: Evidence, pool: np.ndarray, recipe: Recipe, random: n
     hardness = np.abs(guess - targets) + guess * (1 - guess) + 0.02 * targets + 0.001
     wanted = min(recipe.unlabelled_pairs, max(MIN_UNLABELLED, 8 * int(hardness.sum())))
     return np.sort(pool[np.argsort(random.exponential(size=len(pool)) / hardness**1.5)[:wanted]])
-
-
-def _blend(evidence: Evidence, prompt_logits: np.ndarray, judged: np.ndarray) -> tuple[float, ...]:
-    lessons, (slope, shift) = evidence.lessons, evidence.cascade.calibration
-    both = np.column_stack([lessons.held_out, prompt_logits])[judged]
-    weights = np.maximum(fitting_weights(lessons)[judged], 0.5)
-    prior = np.array([slope, 0.0, shift])
-    return tuple(fit_logistic(both, lessons.targets[judged], weights, prior, BLEND_STIFFNESS).tolist())

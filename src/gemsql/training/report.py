@@ -10,6 +10,8 @@ class Report:
 
     `precision`, `recall` and `f1` are gem_match's, on `measured_on` labels that the scoring model did not train on.
     `join_f1` is gem_join's. `prompt_share` is the share of the pairs past the gate that reach PromptEM.
+    On the same labels, PromptEM added `prompt_gain` to the F1 and took `prompt_loss_gain` off the log loss. Without
+    a clear gain in both it is left out of the model.
     """
 
     name: str
@@ -26,6 +28,9 @@ class Report:
     gate_recall: float | None
     prompt_share: float
     threshold: float
+    prompt_gain: float | None = None
+    prompt_loss_gain: float | None = None
+    has_prompt_stage: bool = False
     folder: str = ""
     seconds: float = 0.0
     sql: str = ""
@@ -48,6 +53,14 @@ class Report:
             lines.append(
                 f"  Gate       keeps {self.gate_recall:.1%} of the {'labelled' if self.labels else 'likely'} matches"
             )
-        lines.append(f"  PromptEM   reads {self.prompt_share:.1%} of the pairs that pass the gate")
+        if self.has_prompt_stage:
+            lines.append(f"  PromptEM   {self._prompt_line()}")
         lines.append(f"  Threshold  {self.threshold:g}")
         return "\n".join([*lines, "Next:", f"  {self.sql}"])
+
+    def _prompt_line(self) -> str:
+        reads = f"reads {self.prompt_share:.1%} of the pairs that pass the gate"
+        if self.prompt_gain is None or self.prompt_loss_gain is None:
+            return reads if self.prompt_share else "reads no pair: too few labels are in doubt to show a gain"
+        gain = f"F1 {100 * self.prompt_gain:+.1f} points, log loss {-self.prompt_loss_gain:+.0%} ({self.method})"
+        return f"{reads if self.prompt_share else 'reads no pair, for want of a clear gain'}: {gain}"

@@ -1,7 +1,10 @@
 """PromptEM's lightweight self-training: a teacher's surest guesses join the labels, and a student learns from both."""
 
 import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,7 +12,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from gemsql.matching.scoring.prompt_input import Sequences
 from gemsql.ml.logistic import sigmoid
-from gemsql.ml.metrics import counts_at
+from gemsql.ml.metrics import counts_at, log_loss
 from gemsql.runtime.progress import progress
 from gemsql.training.backbone import Backbone
 from gemsql.training.devices import full_precision, mixed_precision, seed_device
@@ -38,11 +41,42 @@ class Examples:
         return Examples(np.append(self.rows, other.rows), np.append(self.targets, other.targets))
 
 
+class Fold(NamedTuple):
+    labelled: Examples
+    unlabelled: Examples
+    tested: Examples
+
+
+def quality_of(logits: np.ndarray, targets: np.ndarray) -> tuple[float, float]:
+    """F1, and then the lower loss."""
+    return counts_at(logits > 0, targets > 0.5).f1, -log_loss(logits, targets)
+
+
 class Trainer:
     def __init__(self, backbone: Backbone, recipe: Recipe, sequences: Sequences, device: torch.device, seed: int):
         self._backbone, self._recipe, self._sequences, self._device = backbone, recipe, sequences, device
         self._random = np.random.default_rng(seed)
         seed_device(device, seed)
+
+    @cached_property
+    def _untrained(self) -> PromptModel:
+        return PromptModel(self._backbone, self._recipe)
+
+    def cross_fit(self, folds: Sequence[Fold], valid: Examples) -> tuple[PromptModel, np.ndarray]:
+        """The mean of a model for each fold, and each one's log-odds of its `tested` rows, in turn.
+
+        Models that are tuned briefly from one start stay near each other, so the mean of their weights is a model too.
+        """
+        total: dict[str, torch.Tensor] = {}
+        logits = []
+        for fold in folds:
+            model = self.self_train(fold.labelled, fold.unlabelled, valid)
+            logits.append(self.logits(model, fold.tested.rows, exact=True))
+            for name, weights in model.named_parameters():
+                if weights.requires_grad:
+                    total[name] = total.get(name, 0) + weights.detach() / len(folds)
+        model.load_state_dict(total, strict=False)
+        return model, np.concatenate(logits)
 
     def self_train(self, labelled: Examples, unlabelled: Examples, valid: Examples) -> PromptModel:
         """`unlabelled` carries the evidence teacher's guesses. `valid`, which may be empty, picks the best epoch."""
@@ -76,10 +110,7 @@ class Trainer:
         return logits
 
     def quality(self, model: PromptModel, valid: Examples) -> tuple[float, float]:
-        """F1, and then the lower loss."""
-        logits = self.logits(model, valid.rows)
-        loss = np.mean(np.logaddexp(0, logits) - valid.targets * logits)
-        return counts_at(logits > 0, valid.targets > 0.5).f1, -float(loss)
+        return quality_of(self.logits(model, valid.rows), valid.targets)
 
     def _forward(self, model: PromptModel, rows: np.ndarray) -> torch.Tensor:
         return model(*(torch.from_numpy(part).to(self._device) for part in self._sequences.take(rows)))
@@ -101,7 +132,7 @@ class Trainer:
         return [batches[place] for place in self._random.permutation(len(batches))]
 
     def _fit(self, examples: Examples, valid: Examples, epochs: int, title: str, prune: bool = False) -> PromptModel:
-        recipe, model = self._recipe, PromptModel(self._backbone, self._recipe).to(self._device)
+        recipe, model = self._recipe, copy.deepcopy(self._untrained).to(self._device)
         new = model.new_parameters()
         rest = [p for p in model.parameters() if p.requires_grad and all(p is not other for other in new)]
         rates = recipe.learning_rate, NEW_PARAMETER_RATE * recipe.learning_rate

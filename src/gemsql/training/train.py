@@ -5,6 +5,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,9 @@ from gemsql.matching.scoring.cascade import Cascade
 from gemsql.matching.search.corpus import Corpus
 from gemsql.matching.search.pairs import pair_keys
 from gemsql.ml.logistic import logit, sigmoid
-from gemsql.ml.metrics import counts_at
-from gemsql.training.evidence import Evidence, folds_of, train_evidence
+from gemsql.ml.metrics import Counts, counts_at, log_loss
+from gemsql.training.blend import FEWEST_LABELS, blended, choose_band, labels_in
+from gemsql.training.evidence import Evidence, folds_of, look_up, train_evidence
 from gemsql.training.export_check import check_export
 from gemsql.training.recipe import Recipe
 from gemsql.training.report import Report
@@ -24,12 +26,24 @@ from gemsql.training.report import Report
 CHECKED_PAIRS = 200
 # Under a quarter of random labels score this near to even, and over half of those that `gemsql label` asks for.
 HARD_LOGIT, HARD_SHARE = 2.0, 0.4
+# In the log loss, one wrong label costs no more than these log-odds.
+SUREST = 7.0
+# A few labels raise the F1 by luck half of the time. PromptEM must also make them e ** this times as likely.
+LEAST_SAVED = 2.0
 
 
-def check_ready(recipe: Recipe, device: str) -> None:
-    """Fails now on what would otherwise fail minutes into training."""
+class _Measured(NamedTuple):
+    cascade: Cascade
+    threshold: float
+    counts: Counts
+    loss: float
+
+
+def check_ready(recipe: Recipe, device: str, labels: int) -> None:
+    """Fails now on what would otherwise fail minutes into training. With too few labels, PromptEM needs nothing."""
     if recipe.promptem:
-        _prompt_training().check_ready(recipe, device)
+        if labels >= FEWEST_LABELS or not recipe.evidence or device == "cuda":
+            _prompt_training().check_ready(recipe, device)
     elif device == "cuda":
         raise GemsqlError(f"device='cuda' was asked for, but the recipe {recipe.name!r} has nothing to run on a GPU.")
 
@@ -44,21 +58,35 @@ def train_model(
             "Found no likely matches to learn from. Check that these are the right tables, or give labels with "
             "both matches and non-matches (`gemsql label` collects them)."
         )
-    prompt_logits = np.zeros(len(lessons.a))
-    if recipe.promptem:
-        cascade, prompt_logits = _prompt_training().add_prompt_stage(evidence, labels, valid, recipe, seed, device)
+    measured, method = (valid, "validation") if len(valid) else (labels, "cross-validated")
+    if not recipe.evidence and not len(valid):
+        measured, method = labels.take(folds_of(labels.a, labels.b, seed) == 0), "held out"
 
-    def measure(cascade: Cascade) -> tuple[Labels, str, np.ndarray]:
+    def measure(cascade: Cascade, held_out: np.ndarray) -> _Measured:
+        """`held_out` has the lessons' log-odds from models that did not train on them."""
         if len(valid):
-            return valid, "validation", cascade.score(prepared, prepared, valid.a, valid.b)[0]
-        return _cross_validate(evidence, cascade, prompt_logits, labels, seed)
+            scores = cascade.score(prepared, prepared, valid.a, valid.b)[0]
+        else:
+            scores = look_up(pair_keys(lessons.a, lessons.b), sigmoid(held_out), pair_keys(measured.a, measured.b))
+        threshold, passed = _threshold(scores, measured.is_match), scores > 0
+        loss = log_loss(logit(scores[passed]).clip(-SUREST, SUREST), measured.is_match[passed])
+        return _Measured(cascade, threshold, counts_at(scores >= threshold, measured.is_match), loss)
 
-    measured, method, scores = measure(cascade)
-    threshold = _threshold(scores, measured.is_match)
-    if recipe.promptem and recipe.evidence:
-        cascade = _prompt_training().narrowed(cascade, prompt_logits, threshold)
-        scores = measure(cascade)[2]
-    counts = counts_at(scores >= threshold, measured.is_match)
+    gain = loss_gain = None
+    if not recipe.evidence:
+        stage, prompt_logits = _prompt_training().train_prompt(evidence, valid, recipe, seed, device)
+        chosen = measure(replace(cascade, prompt=stage), np.nan_to_num(prompt_logits))
+    else:
+        alone = cascade.combine(lessons.held_out, np.zeros(len(lessons.a)))
+        chosen, band = measure(cascade, alone), choose_band(evidence, recipe.prompt_pairs_per_row)
+        if recipe.promptem and len(labels_in(evidence, band)) >= FEWEST_LABELS:
+            stage, prompt_logits = _prompt_training().train_prompt(evidence, valid, recipe, seed, device)
+            cascade, logits = blended(evidence, replace(cascade, prompt=stage, band=band), prompt_logits)
+            both = measure(cascade, np.where(np.isnan(logits), alone, logits))
+            gain, loss_gain = both.counts.f1 - chosen.counts.f1, 1 - both.loss / max(chosen.loss, 1e-9)
+            if gain > 0 and chosen.loss - both.loss >= LEAST_SAVED:
+                chosen = both
+    cascade, threshold, counts, _ = chosen
     matches = labels.take(labels.is_match) if len(labels) else evidence.teacher_matches
     joined = counts_at(sigmoid(evidence.table_held_out) >= threshold, labels.is_match)
     report = Report(
@@ -78,6 +106,9 @@ def train_model(
         else None,
         prompt_share=float(np.average(cascade.in_band(lessons.held_out), weights=lessons.weights)),
         threshold=threshold,
+        prompt_gain=gain,
+        prompt_loss_gain=loss_gain,
+        has_prompt_stage=recipe.promptem,
     )
     model = Model(name, cascade, evidence.table if recipe.evidence else None, threshold, report.as_dict())
     _check_reloaded(model, evidence)
@@ -102,20 +133,6 @@ def _prompt_training() -> ModuleType:
             '(pip install ".[train]" in its checkout), or use the recipe that needs none: --recipe instant.'
         ) from error
     return prompt
-
-
-def _cross_validate(
-    evidence: Evidence, cascade: Cascade, prompt_logits: np.ndarray, labels: Labels, seed: int
-) -> tuple[Labels, str, np.ndarray]:
-    """PromptEM is trained once, so where it has seen a label, the evidence alone answers for that one."""
-    lessons, method = evidence.lessons, "cross-validated"
-    if cascade.evidence is None:
-        labels, method = labels.take(folds_of(labels.a, labels.b, seed) == 0), "held out"
-    without = replace(cascade, prompt=None).combine(lessons.held_out, np.zeros(len(lessons.a)))
-    logits = np.where(np.isnan(prompt_logits), without, cascade.combine(lessons.held_out, np.nan_to_num(prompt_logits)))
-    keys, wanted = pair_keys(lessons.a, lessons.b), pair_keys(labels.a, labels.b)
-    places = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-    return labels, method, np.where(keys[places] == wanted, sigmoid(logits[places]), 0)
 
 
 def _check_reloaded(model: Model, evidence: Evidence) -> None:

@@ -24,9 +24,13 @@ def learn_telling(encoded: Encoded, a: np.ndarray, b: np.ndarray, probabilities:
     words = _words(*encoded.holding(rows))
     of_a, of_b = words[places[: len(a)]], words[places[len(a) :]]
     kept, seen = 2 * probabilities @ of_a.multiply(of_b), probabilities @ (of_a + of_b)
+    return telling_of(kept, seen, np.bincount(words.indices, minlength=BUCKETS))
+
+
+def telling_of(kept: np.ndarray, seen: np.ndarray, records: np.ndarray) -> np.ndarray:
+    """From how often matches had each word on both sides and on either, and how many records have it."""
     usual = (kept.sum() + 1) / (seen.sum() + 2)
-    is_known = np.bincount(words.indices, minlength=BUCKETS) > MIN_RECORDS
-    shares = np.where(is_known, (kept + PRIOR_RECORDS * usual) / (seen + PRIOR_RECORDS), usual)
+    shares = np.where(records > MIN_RECORDS, (kept + PRIOR_RECORDS * usual) / (seen + PRIOR_RECORDS), usual)
     return np.asarray(np.rint(-TELLING_STEPS * np.log(1 - 0.98 * shares)), np.uint8)
 
 

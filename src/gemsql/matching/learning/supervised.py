@@ -11,7 +11,14 @@ from gemsql.matching.compare.missing_words import learn_telling
 from gemsql.matching.learning.imitation import imitate
 from gemsql.matching.scoring.rivals import best_rivals
 from gemsql.matching.scoring.screen import UNHEARD, judge_candidates
-from gemsql.matching.scoring.table_model import RIVAL_UNIT, TREE_SHARE, TableModel, rival_features, with_trees
+from gemsql.matching.scoring.table_model import (
+    JUDGE_SHARE,
+    RIVAL_UNIT,
+    TREE_SHARE,
+    TableModel,
+    rival_features,
+    with_trees,
+)
 from gemsql.matching.search.corpus import SURVEYED_RECORDS, Corpus
 from gemsql.matching.search.pairs import pair_keys, sorted_unique, split_keys
 from gemsql.ml.forest import export_trees, fit_trees, tree_logits
@@ -127,10 +134,9 @@ class Workbench:
         logits = linear(np.append(rival[:width], 0), self.features) + linear(rival[width:], rivals)
         forest = None
         if trees and len(labels) >= MIN_LABELS_FOR_TREES:
-            forest = fit_trees(
-                both(places[: len(labels)]), targets[: len(labels)], weights[: len(labels)], TREES, leaf=2, seed=seed
-            )
-            logits = with_trees(logits, lambda chosen: tree_logits(forest.predict(both(chosen))), TREE_SHARE)
+            start, known = JUDGE_SHARE * sigmoid(self._unlabelled), self.places(labels)
+            forest = fit_trees(both(known), labels.is_match - start[known], np.ones(len(known)), TREES, 2, seed)
+            logits = with_trees(logits, lambda some: tree_logits(start[some] + forest.predict(both(some))), TREE_SHARE)
         return Fit(TableModel(self.comparison, pair, rival), forest, logits)
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gemsql.matching.compare.features import Comparison, compare
+from gemsql.matching.compare.word_evidence import Lexicon
 from gemsql.matching.scoring.prompt_stage import PromptStage
 from gemsql.matching.search.encoded import Encoded, encode
 from gemsql.matching.search.index import Signatures, concatenate_signatures, overlaps, sign
@@ -59,7 +60,8 @@ class Prepared:
 class Cascade:
     """`calibration` maps the evidence's log-odds to the score's. Inside `band`, `blend` mixes in PromptEM's instead.
 
-    `lean` tells the sides apart by their fields' lengths when their columns cannot.
+    `lean` tells the sides apart by their fields' lengths when their columns cannot. The evidence reads the features of
+    `comparison`, and then those of `lexicon`, which a model of format 1 lacks.
     """
 
     layout: FieldLayout
@@ -72,6 +74,7 @@ class Cascade:
     prompt: PromptStage | None = None
     band: tuple[float, ...] = (0.0, 0.0)
     blend: tuple[float, ...] = (0.0, 1.0, 0.0)
+    lexicon: Lexicon | None = None
 
     def prepare(self, records: Records | Encoded) -> Prepared:
         encoded = records if isinstance(records, Encoded) else encode(records, self.frequencies)
@@ -95,7 +98,9 @@ class Cascade:
         features = np.empty((len(a), self.comparison.width), np.float32)
         features[~back] = compare(self.comparison, left.encoded, right.encoded, a[~back], b[~back])
         features[back] = compare(self.comparison, right.encoded, left.encoded, b[back], a[back])
-        return features
+        if self.lexicon is None:
+            return features
+        return np.hstack([features, self.lexicon.compare(*self.joined(left, right, a, b))])
 
     def score(self, left: Prepared, right: Prepared, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each pair's probability, and the stage that decided it."""
@@ -133,9 +138,10 @@ class Cascade:
         self, left: Prepared, right: Prepared, a: np.ndarray, b: np.ndarray
     ) -> tuple[Records, np.ndarray, np.ndarray]:
         """The pairs' records in one table, and each pair's places in it, in reading order."""
-        parts = [left.encoded.records.take(a).compact(), right.encoded.records.take(b).compact()]
-        back, first = self.is_reversed(left, right, a, b), np.arange(len(a))
-        return Records.concatenate(parts), first + len(a) * back, first + len(a) * ~back
+        (rows_a, first), (rows_b, second) = (np.unique(rows, return_inverse=True) for rows in (a, b))
+        parts = [left.encoded.records.take(rows_a).compact(), right.encoded.records.take(rows_b).compact()]
+        back, second = self.is_reversed(left, right, a, b), second + len(rows_a)
+        return Records.concatenate(parts), np.where(back, second, first), np.where(back, first, second)
 
 
 def length_classes(records: Records) -> np.ndarray:

@@ -9,7 +9,7 @@ from gemsql.matching.compare.features import Comparison, compare, score_pairs
 from gemsql.matching.scoring.rivals import best_rivals, room, sharing_of
 from gemsql.matching.search.encoded import Encoded
 from gemsql.ml.forest import Forest
-from gemsql.ml.logistic import linear
+from gemsql.ml.logistic import linear, sigmoid
 from gemsql.runtime.kernels import in_chunks
 
 RIVAL_FEATURES = 10
@@ -18,6 +18,9 @@ RIVAL_UNIT = 5
 # The trees are asked only about pairs that the linear model puts within this of even.
 TREE_BAND = 7.0
 TREE_SHARE = 0.75
+# The trees learn what is left of a label after this share of the judge's probability. A few labels cannot teach them
+# all that it knows.
+JUDGE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,7 @@ class TableModel:
     rival: np.ndarray | None = None
     forest: Forest | None = None
     tree_share: float = TREE_SHARE
+    judge_share: float = JUDGE_SHARE
     sharing: tuple[float, float] | None = None
 
     def logits(self, encoded: Encoded, a: np.ndarray, b: np.ndarray, unlabelled: np.ndarray) -> np.ndarray:
@@ -48,7 +52,8 @@ class TableModel:
         def tree_logits(places: np.ndarray) -> np.ndarray:
             def chunk(part: slice) -> np.ndarray:
                 features = compare(self.comparison, encoded, encoded, a[places[part]], b[places[part]])
-                return forest.logits(np.hstack([features, rivals[places[part]]]))
+                start = self.judge_share * sigmoid(unlabelled[places[part]])
+                return forest.logits(np.hstack([features, rivals[places[part]]]), start)
 
             return np.concatenate(in_chunks(chunk, len(places), 4096))
 
