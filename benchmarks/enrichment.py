@@ -16,6 +16,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -24,14 +25,15 @@ import pyarrow as pa
 from enrichment_scores import answers, cell_scores, overlapping, span_scores, words_of
 
 import gemsql
+from gemsql.enrichment import learn
 from gemsql.enrichment.finders.reader import Reader
 from gemsql.enrichment.targets.columns import Column
 from gemsql.enrichment.text.sentences import Prose
 
 TASKS = ("disease-valid", "disease-test", "products-computers", "products-home")
 NEW_DOMAINS = ("restaurants-e2e", "crossner-music")
-SPACZZ_DOCUMENTS = 25
-PROFILES, PROFILES_READ = 10_000, 300
+SPACZZ_DOCUMENTS = 15
+PROFILES, PROFILES_READ = 10_000, 100
 
 
 def load(task: Path) -> duckdb.DuckDBPyConnection:
@@ -127,9 +129,10 @@ def unrelated(data: Path) -> None:
 
 
 def seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
+    """Of all the process's threads on the CPU, so that neither more cores nor a busy machine changes a ratio."""
+    started = time.process_time()
     work()
-    return time.perf_counter() - started
+    return time.process_time() - started
 
 
 def enrich_seconds(con: duckdb.DuckDBPyConnection, method: str = "default") -> float:
@@ -177,10 +180,7 @@ def speed(data: Path) -> None:
     peers = [spaczz_rate(load(data / "disease-train"), flex) for flex in ("default", 0)]
     print_table(
         f"thor_enrich | words/s | against spaczz ({peers[0]:.0f} words/s) | with flex=0 ({peers[1]:.0f} words/s)",
-        (
-            measure(*run)
-            for run in (("disease-train", "default"), ("disease-test", "default"), ("disease-test", "paper"))
-        ),
+        (measure("disease-test", method) for method in ("default", "paper")),
     )
 
 
@@ -228,47 +228,46 @@ def reading(_: Path) -> None:
     con.register("documents", pa.table({subject: names, "text": texts}))
     con.execute("CREATE VIEW few AS FROM documents LIMIT 20; FROM thor_enrich('t', 'few')").fetchall()
     reader = Reader([Column(name, pa.string(), False, True) for name in columns], "auto", {})
-    taken = []
-    for work in (
-        lambda: reader.read_passages(Prose(texts[:PROFILES_READ]), range(len(columns))),
-        lambda: con.execute("CREATE TABLE result AS FROM thor_enrich('t', 'documents')"),
-    ):
-        started = time.process_time()
-        taken.append(np.array([seconds(work), time.process_time() - started]))
-    asking, own = taken[0] * PROFILES / PROFILES_READ, taken[1]
+    asking = seconds(lambda: reader.read_passages(Prose(texts[:PROFILES_READ]), range(len(columns))))
+    asking *= PROFILES / PROFILES_READ
+    own = seconds(lambda: con.execute("CREATE TABLE result AS FROM thor_enrich('t', 'documents')"))
     cells = [
         (row[name], true[name]) for row, true in zip(rows(con, "FROM result"), truth, strict=True) for name in columns
     ]
     right, filled = sum(cell == true for cell, true in cells), sum(cell is not None for cell, _ in cells)
     print_table(
-        f"{PROFILES:,} documents | seconds | CPU seconds | precision | recall",
+        f"{PROFILES:,} documents | CPU seconds | precision | recall",
         [
-            [f"the reader on everything, scaled up from {PROFILES_READ}", *asking.round(), "", ""],
-            ["thor_enrich", *own.round(1), f"{right / filled:.3f}", f"{right / len(cells):.3f}"],
-            ["ratio", *(f"{ratio:.1f}×" for ratio in asking / own), "", ""],
+            [f"the reader on everything, scaled up from {PROFILES_READ}", round(asking), "", ""],
+            ["thor_enrich", round(own, 1), f"{right / filled:.3f}", f"{right / len(cells):.3f}"],
+            ["ratio", f"{asking / own:.1f}×", "", ""],
         ],
     )
 
 
-def scaled_run(task: Path, copies: int, known: int) -> tuple[float, float]:
-    """Seconds and peak gigabytes. It runs in a process of its own, so that the peak is its own."""
-    con = load(task)
-    con.execute(f"CREATE OR REPLACE TABLE documents AS SELECT d.* FROM documents d, range({copies})")
-    con.execute(f"""INSERT INTO seeds SELECT a.column_name, a.value || ' ' || b.value AS phrase
-        FROM seeds a JOIN seeds b USING (column_name) ORDER BY hash(phrase) LIMIT {known}""")
-    taken = enrich_seconds(con)
-    # getrusage would report the parent's peak, which survives exec.
-    return taken, int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 2**20
+def scaled_run(file: Path, rows: int) -> list[str]:
+    """It runs in a process of its own, so that the memory is its own. The pages of the mapped file do not count."""
+    documents, peak = pa.ipc.open_file(pa.memory_map(str(file))).read_all(), 0
+    table = pa.Table.from_pylist([cells for cells, _ in profiles(rows)])
+    started = time.process_time()
+    for _ in learn(table, documents).stream(documents):
+        peak = max(peak, int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]))
+    return [f"{documents['text'].nbytes / 1e6:,.0f}", f"{time.process_time() - started:.0f}", f"{peak / 2**20:.2f}"]
 
 
-def scale(data: Path) -> None:
-    def measure(copies: int, known: int) -> list[object]:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            taken, peak = pool.submit(scaled_run, data / "disease-train", copies, known).result()
-        return [copies, f"{known:,}", f"{taken:.1f}", f"{peak:.2f}"]
+def scale(_: Path) -> None:
+    """The Python core on a mapped Arrow file. Most documents are about no row, so that the run is short."""
 
-    runs = ((1, 0), (10, 0), (1, 10_000), (1, 100_000))
-    print_table("Copies of disease-train | known values added | seconds | peak GB", (measure(*run) for run in runs))
+    def measure(megabytes: int) -> list[str]:
+        truth, texts = zip(*profiles(1_000), strict=True)
+        own = pa.record_batch({"observatory": [row["observatory"] for row in truth], "text": texts})
+        strays = pa.record_batch({"observatory": ["Elsewhere"] * 100, "text": [" ".join(texts)[:10_000]] * 100})
+        with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            with pa.ipc.new_file(file := Path(folder, "documents.arrow"), own.schema) as writer:
+                writer.write_table(pa.Table.from_batches([own, *[strays] * megabytes]))
+            return pool.submit(scaled_run, file, len(truth)).result()
+
+    print_table("MB of text | CPU seconds | peak GB", map(measure, (30, 3_000)))
 
 
 if __name__ == "__main__":

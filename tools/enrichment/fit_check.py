@@ -1,10 +1,12 @@
 """Tunes the check's network, and writes src/gemsql/enrichment/check/adapter.npz. It needs the extra [train].
 
     python tools/enrichment/fit_check.py --data DIR
+    python tools/enrichment/fit_check.py --data DIR --second-round --sentences 1200
 
 The network stays as published, and gets a low-rank adapter and a head with one output for each verdict. It learns
 from the sentences that statements.py makes, and from the answers of disease-train and products-computers, which show
-what a stated value looks like in text that people wrote.
+what a stated value looks like in text that people wrote. The second round goes on from the first, with near
+misses among new sentences of the same kinds.
 """
 
 import argparse
@@ -41,7 +43,7 @@ def written_examples(folder: Path, count: int) -> list[Example]:
     return random.Random(0).sample(found, min(count, len(found)))
 
 
-def fit(data: list[Example]) -> None:
+def fit(data: list[Example], resume: bool) -> None:
     model, tokenizer = load(CHECKER, transformers.AutoModelForSequenceClassification)
     published, head = model.classifier.out_proj, torch.nn.Linear(model.config.hidden_size, len(VERDICTS))
     head.weight.data, head.bias.data = published.weight[START, :] / 2, published.bias[list(START)] / 2
@@ -52,17 +54,20 @@ def fit(data: list[Example]) -> None:
         targets = torch.tensor([VERDICTS.index(verdict) for verdict in verdicts])
         return torch.nn.functional.cross_entropy(model(**inputs).logits.float(), targets, label_smoothing=0.03)
 
-    tune(model, "classifier.out_proj", data, loss, Path(claims.__file__).with_name("adapter.npz"))
+    tune(model, "classifier.out_proj", data, loss, Path(claims.__file__).with_name("adapter.npz"), resume)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--sentences", type=int, default=17_000)
+    parser.add_argument("--second-round", action="store_true")
     args = parser.parse_args()
-    data = examples(args.sentences)
-    writer = passages.Writer(1)
+    data = examples(args.sentences, seed=2 * args.second_round)
+    writer = passages.Writer(1 + 2 * args.second_round)
     data += [one for _ in range(args.sentences // 22) for one in writer.listing_claims()]
+    if args.second_round:
+        data += [one for _ in range(args.sentences * 3 // 4) for one in writer.near_misses()]
     for task, share in (("disease-train", 25), ("products-computers", 70)):
         data += written_examples(args.data / "enrichment" / task, args.sentences // share)
-    fit(data)
+    fit(data, args.second_round)

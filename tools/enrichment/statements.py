@@ -168,6 +168,36 @@ class Writer:
         claimed, status = (label, "stated") if self.random.random() < 0.45 else (rival, "unrelated")
         return Example(sentence(text), value_claim(name, claimed), status)
 
+    def near_misses(self) -> Iterator[Example]:
+        spec, draw = SPEC["near_misses"], self.random.random()
+        world = "thing" if draw < 0.45 else self.one("person|body|thing")
+        slots = self.cast(world) | {name: self.one(words) for name, words in spec.items() if isinstance(words, str)}
+        if draw < 0.35:
+            kind, names, frames = self.random.choice(spec["things"])
+            value, name, other = self.value(kind), self.one(names), self.one(spec["T"] + 8 * f"|{slots['part']}")
+            frame = self.one(frames)
+            text = sentence(frame.format(**slots, V=value))
+            if frame.startswith("The {T}") and "extra" not in frame:
+                whole = frame.format(**slots | {"T": slots["whole"]}, V=value)
+                yield Example(sentence(whole), value_claim(name, value), "stated")
+            else:
+                yield Example(text, value_claim(f"{slots['T']} {name}", value), "stated")
+            if other != slots["T"]:
+                yield Example(text, value_claim(self.one(f"{name}|{name}|{other} {name}"), value), "unrelated")
+            return
+        group = "flag" if draw < 0.45 else "origins" if draw < 0.55 else "item" if draw < 0.8 else "any"
+        kinds = {"origins": ["city"], "item": spec["items"].split("|")}.get(group, list(SPEC["values"]))
+        kind, names, ways = self.random.choice([state for state in SPEC[world]["states"] if state[0] in kinds])
+        frames = {"unrelated": spec[group]} if group == "origins" else spec[group]
+        status, name = self.random.choice([*frames, next(iter(frames))]), self.one(names)
+        value, second, thing = self.value(kind), self.value(kind), self.one(SPEC["flags"]["X"])
+        frame, forms = self.one(frames[status]), inflections(self.one(ways).format(V=value, noun=name))
+        text = sentence(frame.format(**slots | forms, V=value, W=second, X=thing, noun=name, year=self.value("year")))
+        if value != second:
+            yield Example(text, flag_claim(f"has {thing}") if group == "flag" else value_claim(name, value), status)
+            if "{W}" in frame:
+                yield Example(text, value_claim(name, second), "stated")
+
 
 def sentence(text: str) -> str:
     return text[0].upper() + text[1:] + ("" if text[-1] in ".?" else ".")

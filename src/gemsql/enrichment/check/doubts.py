@@ -18,6 +18,7 @@ _IS_PARTY = np.array([kind == "other_subject" for kind in _KINDS for _ in englis
 _CUES = frozenset(fold(word) for kind in _KINDS for word in english.CUES[kind])
 _PARTIES = frozenset(map(fold, english.CUES["other_subject"]))
 _MODALS = frozenset(["may", "might", "could", "would", "should", "will"])
+_PAST_PASSIVE = frozenset(["was", "were", "been"])
 _TENDENCIES = frozenset(map(fold, english.CUES["tendencies"]))
 _GENERIC = frozenset(map(fold, english.CUES["generic"]))
 _WEAK = frozenset(map(fold, english.CUES["weak"]))
@@ -53,6 +54,8 @@ class Doubts:
         self._counts = {
             "cue": cue | (usable & is_like) | (free & prose.map(lambda word: is_denial(word) or word == "?")),
             "strong_cue": cue & ~is_tendency & ~among(_WEAK) & ~(used_to & np.roll(prose.has_role("auxiliary"), 1)),
+            # Something happened to it: "was taken out", "has been sold".
+            "event": among(_PAST_PASSIVE),
             "party": usable & (among(_PARTIES) | (is_like & _IS_PARTY[likeness.argmax(axis=1)][prose.word])),
             "new_word": free & prose.is_content & ~prose.has_digit & (look_up(familiar, prose.folded) < 0),
         }

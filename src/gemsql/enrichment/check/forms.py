@@ -13,6 +13,7 @@ _ANSWERS = "|".join(f"(?P<{status}>{words.strip()})" for status, words in englis
 _PARTS = r"(?:[ \t]*(?:[:?|=(→…]|\.{2,}|_{2,})[ \t:?|=(.…_>-]*|[ \t]+[-–—]+>?[ \t]+|[–—]|\t+|[ ]{2,})"
 _ENDS = r"(?=[ \t\r]*(?:$|[\n,;.|)(]|[-–—] ))"
 _ANSWER = re.compile(rf"{_PARTS}(?:{_ANSWERS}){_ENDS}", re.I)
+_REMARK = re.compile(rf"{_PARTS}\w+(?: \w+){{0,2}}\)?\.?[ \t|]*(?:$|[\n;])")
 _CHOICES = re.compile(rf"[ \t:?|.-]*(?:(?:{_UNTICKED})[^\n\[(☑☒☐]{{1,12}})*(?:{_TICKED}) ?(?:{_ANSWERS})(?!\w)", re.I)
 # An item may go on after the value: "Penicillin allergy: no".
 _REST_OF_ITEM = re.compile(r"(?: [^\W\d_]+){0,3}?(?=[ \t]*[:?|])")
@@ -22,6 +23,16 @@ REACH = 60  # characters
 
 def is_answer(text: str) -> bool:
     return len(text) > 1 and " " not in text and re.fullmatch(_ANSWERS, text, re.I) is not None
+
+
+def is_tick(text: str, start: int, end: int) -> bool:
+    return re.fullmatch(_TICKED, text[start - 1 : end + 1]) is not None
+
+
+def has_remark(text: str, start: int, end: int) -> bool:
+    """Whether a few words follow an item where a form would have its answer: "Oxygen: withdrawn"."""
+    opens = _OPENS_ITEM.search(text[max(start - REACH, 0) : start])
+    return bool(opens and _REMARK.match(text[end : end + REACH]))
 
 
 def answered(text: str, start: int, end: int) -> int | None:

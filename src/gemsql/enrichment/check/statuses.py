@@ -11,7 +11,7 @@ from gemsql.enrichment.check.asked_statuses import Asks, status_named
 from gemsql.enrichment.check.claims import DENIED, OTHER_SUBJECT, STATED, SUBJECT, UNRELATED, VERDICTS, value_claim
 from gemsql.enrichment.check.doubts import Doubts, word_keys
 from gemsql.enrichment.check.entailment import Entailment, may_be_alias
-from gemsql.enrichment.check.forms import answered
+from gemsql.enrichment.check.forms import answered, has_remark
 from gemsql.enrichment.documents.passages import Finding, Passage, passage_of
 from gemsql.enrichment.targets.columns import Column
 from gemsql.enrichment.text import english
@@ -101,7 +101,9 @@ class Check:
                 one.status = DENIED
             elif is_list and questions and _continues(prose, questions[-1].findings[-1], one):
                 questions[-1].findings.append(one)
-            elif self._is_in_doubt(one, doubts, start := _with_antecedent(prose, doubts, start), end, is_prose):
+            elif self._is_in_doubt(one, doubts, start := _with_antecedent(prose, doubts, start), end, is_prose) or (
+                is_list and has_remark(prose.joined, one.start, one.end)
+            ):
                 questions.append(self._question(one, prose, passages[at], doubts, start, end))
         return questions
 
@@ -109,7 +111,8 @@ class Check:
         if self._asks[one.column].kin is not None or STATED not in self._asks[one.column].statuses:
             return True
         if self._columns[one.column].is_list:
-            return doubts.count("strong_cue", start, min(end, one.end + 25)) > 0
+            near = min(end, one.end + 25)
+            return doubts.count("strong_cue", start, near) + doubts.count("event", one.start, near) > 0
         if not is_prose:
             return end - start < 80 and doubts.count("strong_cue", start, end) > 0
         if not self._columns[one.column].is_text and not doubts.is_beside_label(one, self._labels[one.column]):

@@ -16,6 +16,8 @@ def _first_spellings(groups: list[str]) -> dict[str, str]:
 LEGAL_FORMS = _first_spellings(english.NAMES["legal_forms"])
 _IN_FULL = _first_spellings(english.NAMES["abbreviations"])
 _TITLES = frozenset(english.NAMES["titles"].split())
+# Latin letters that Unicode does not part into a letter and an accent.
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
 _WORD = re.compile(r"[^\W_]+[+#]*|&")
 _INVERTED = re.compile(r"([^\W\d]+(?:[-' ][^\W\d]+)?), ([^\W\d]+(?: [^\W\d]+\.?)?)")
 _CAPITAL = r"[A-ZÀ-ÖØ-Þ](?:[\w&-]|['’](?!s\b)|\.(?=[A-Z]))*+"
@@ -51,6 +53,7 @@ def parsed(name: str) -> Name | None:
 def _words(part: str) -> list[str]:
     # Only Latin accents are left off: in other scripts a mark makes another letter.
     plain = re.sub(r"(?<=[a-z])[\u0300-\u036f]+|['’.]", "", unicodedata.normalize("NFKD", part.casefold()))
+    plain = plain.translate(_PLAIN_LETTERS)
     if not plain.isascii():
         return [plain.strip(",")] if any(map(str.isalnum, plain)) else []
     return [_IN_FULL.get(word, word) for word in _WORD.findall(plain)]

@@ -1,5 +1,6 @@
 """The default method: the fast stage, the reader where that has too little to go on, and the check."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -10,8 +11,9 @@ import numpy as np
 from gemsql.enrichment.check.asked_statuses import asked_statuses
 from gemsql.enrichment.check.claims import STATED
 from gemsql.enrichment.check.entailment import Entailment
-from gemsql.enrichment.check.forms import is_answer
+from gemsql.enrichment.check.forms import is_answer, is_tick
 from gemsql.enrichment.check.statuses import Check
+from gemsql.enrichment.documents.names import parsed
 from gemsql.enrichment.documents.passages import MENTION, Finding, Passage, disjoint, passage_of
 from gemsql.enrichment.finders.fast import SCALAR_THRESHOLD, FastFinder
 from gemsql.enrichment.finders.flags import FlagColumn, flag_spellings
@@ -19,12 +21,13 @@ from gemsql.enrichment.finders.lesson import Cells, Lesson
 from gemsql.enrichment.finders.quantities import QuantityColumn
 from gemsql.enrichment.finders.reader import Reader
 from gemsql.enrichment.finders.vocabulary import Vocabulary
-from gemsql.enrichment.targets.columns import Targets
+from gemsql.enrichment.targets.columns import Column, Targets
 from gemsql.enrichment.targets.known_values import Known, same_value
 from gemsql.enrichment.text.numbers import quantities
 from gemsql.enrichment.text.sentences import Prose
 from gemsql.enrichment.text.tokens import Array
 from gemsql.runtime.sessions import check_device
+from gemsql.values.text import PLACEHOLDERS
 
 READER_THRESHOLD = 0.4
 FEW_VALUES, FEW_EXAMPLES = 10, 5
@@ -96,6 +99,7 @@ class DefaultFinder:
         found = disjoint(self._in_vocabulary(prose, found))
         found = self._checked(prose, passages, found, found)
         if read := self._in_vocabulary(prose, self._read(prose, self._to_ask(prose, found, unsure), found)):
+            read = self._best_named(prose, passages, read)
             found = disjoint(found + read)
             fresh = [one for one in found if one.was_read]
             found = [one for one in found if not one.was_read] + self._checked(prose, passages, fresh, found)
@@ -108,15 +112,18 @@ class DefaultFinder:
     def _checked(
         self, prose: Prose, passages: Sequence[Passage], found: list[Finding], beside: list[Finding]
     ) -> list[Finding]:
-        found = [
-            one for one in found if (one.column, same_value(one.value)) not in self._never and not self._is_answer(one)
-        ]
+        found = [one for one in found if self._is_value(prose, one)]
         self._check.judge(prose, passages, found, beside)
         return [one for one in found if self._placed(one)]
 
-    def _is_answer(self, one: Finding) -> bool:
-        """A form's "yes" is no item of a list."""
-        return self._columns[one.column].is_list and is_answer(one.value) and one.column not in self._vocabularies
+    def _is_value(self, prose: Prose, one: Finding) -> bool:
+        """A tick and "unknown" are no values, and a form's "yes" is no item of a list, unless the table has them."""
+        value = same_value(one.value)
+        if (one.column, value) in self._never or is_tick(prose.joined, one.start, one.end):
+            return False
+        if one.column in self._vocabularies and one.value in self._vocabularies[one.column].labels:
+            return True
+        return value not in PLACEHOLDERS and not (self._columns[one.column].is_list and is_answer(one.value))
 
     def _placed(self, one: Finding) -> bool:
         """A value goes to the column of its kind that asks for its status, and counts as stated there."""
@@ -182,6 +189,22 @@ class DefaultFinder:
                 kept.append(one)
         return kept
 
+    def _best_named(self, prose: Prose, passages: Sequence[Passage], read: list[Finding]) -> list[Finding]:
+        """The reader gives a name to any column that takes names. Where the text puts one column's name before it, it
+        is no other's, and the row's own name is a value only there, or in a column of names."""
+        subjects = [passages[at].subject for at in passage_of(prose, [one.start for one in read]).tolist()]
+        follows = [self._follows_label(prose, one) for one in read]
+        labelled = {one.start for one, is_labelled in zip(read, follows, strict=True) if is_labelled}
+        return [
+            one
+            for one, subject, is_labelled in zip(read, subjects, follows, strict=True)
+            if is_labelled or not (one.start in labelled or _is_own_name(one.value, subject, self._columns[one.column]))
+        ]
+
+    def _follows_label(self, prose: Prose, one: Finding) -> bool:
+        column, before = self._columns[one.column], prose.joined[max(one.start - 80, 0) : one.start]
+        return not column.is_list and bool(re.search(rf"\b{re.escape(column.label)}(?::| is| was) +$", before, re.I))
+
     def _true_findings(self, prose: Prose, passages: Sequence[Passage], cells: Cells) -> Iterator[Finding]:
         for offset, passage in zip(prose.text_start.tolist(), passages, strict=False):
             stated = list(quantities(passage.text)) if self._numbers else []
@@ -197,6 +220,11 @@ class DefaultFinder:
                 yield from (
                     Finding(offset + start, offset + end, column, end - start, value) for start, end, value in spans
                 )
+
+
+def _is_own_name(value: str, subject: str, column: Column) -> bool:
+    name, own = parsed(value), parsed(subject)
+    return bool(name and own and name.core == own.core and "name" not in column.label.split())
 
 
 def _taken(prose: Prose, found: list[Finding]) -> Array:

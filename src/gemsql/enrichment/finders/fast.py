@@ -24,7 +24,7 @@ from gemsql.pretrained.encoder import encoder
 from gemsql.runtime.sessions import check_device
 
 # A list is judged by all that it holds, and a single value by whether it is right.
-LIST_THRESHOLDS = (0.35, 0.25)  # with few known values, and with many
+LIST_THRESHOLD = 0.35
 SCALAR_THRESHOLD = 0.5
 UNSURE = 0.08
 CONSULTING_ROWS = 15  # filled ones, which can show how far the reader is to be believed
@@ -45,8 +45,7 @@ class FastFinder:
             for column, values in zip(columns, known, strict=True)
         ]
         self._scorer = PhraseScorer(columns, known_text, sample, device := check_device(targets.options.device))
-        for_lists = np.interp(self._scorer.lexicon.richness, [0, 1], LIST_THRESHOLDS)
-        self._thresholds = np.where(self._is_list, for_lists, SCALAR_THRESHOLD)
+        self._thresholds = np.where(self._is_list, LIST_THRESHOLD, SCALAR_THRESHOLD)
         if targets.options.threshold is not None:
             self._thresholds[:] = targets.options.threshold
         self._quantities = []

@@ -24,6 +24,7 @@ from gemsql.pretrained.encoder import chosen_model, encoder, unit
 RELATED = 0.36  # likeness of a word to the column's, from which its sentence is read
 FORM_SCORE = 0.95
 LEAST_ROWS = (6, 3)  # that must agree on a word alone, and on one with its neighbours
+LEAST_FILLED = 0.6  # of the rows with a wording; the others may be those that are to be filled
 _FIRST_WORDS, _LAST_WORDS = (english.FLAGS[name].split() for name in ("first_words", "last_words"))
 
 
@@ -68,9 +69,10 @@ class FlagColumn:
                     {self._spellings[0].lower(): STATED, self._spellings[1].lower(): DENIED}.get(cell)
                 )
         for wording, given in answers.items():
-            [(verdict, count)] = Counter(given).most_common(1)
-            if verdict is not None and count >= max(LEAST_ROWS[len(wording) > 2], 0.9 * len(given)):
-                self._taught[wording] = verdict
+            stated = [verdict for verdict in given if verdict is not None]
+            for verdict, count in Counter(stated).most_common(1):
+                if count >= max(LEAST_ROWS[len(wording) > 2], 0.9 * len(stated), LEAST_FILLED * len(given)):
+                    self._taught[wording] = verdict
 
     def _mentions(self, prose: Prose) -> list[int]:
         """For each sentence that touches on the column, its nearest word."""

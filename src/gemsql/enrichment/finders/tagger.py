@@ -25,6 +25,7 @@ EPOCHS = 4
 LEAST_LOG_ODDS = -5.0
 # A NULL may be a value that nobody entered, so it is only weak evidence that the text has none.
 NULL_TRUST = 0.1
+SOME_LEFT_OUT = 0.4  # the share of values left out at which a NULL is worth no more than that
 REFUSAL_TRUST = 3
 
 
@@ -106,6 +107,7 @@ class Tagger:
             weights = _train(slots, labels, trust, np.flatnonzero(fold != number))
             held_out[fold == number] = log_odds(weights, slots[fold == number])
             self._weights += weights / FOLDS
+        trust = np.maximum(trust, _null_trust(held_out, labels, trust, examples.subject))
         self._held_out: tuple[Spans, Array, Array, Array, Array] | None = spans, held_out, is_known, labels, trust
 
     def calibrate(self, guesses: Array, answers: Array) -> Array:
@@ -202,6 +204,23 @@ class Tagger:
             any_answer - answer,
         ]
         return at, column, np.stack(features, axis=1)
+
+
+def _null_trust(scores: Array, labels: Array, trust: Array, subject: Array) -> Array:
+    """For each column, how far a NULL shows that the text has no value.
+
+    If values were left out, some NULL rows score as high as the better half of the filled ones (Elkan and Noto, 2008).
+    """
+    best = np.full((subject.max() + 1, scores.shape[1]), -np.inf, np.float32)
+    np.maximum.at(best, subject, scores)
+    has_value, is_null = np.zeros((2, *best.shape), bool)
+    np.logical_or.at(has_value, subject, labels)
+    np.logical_or.at(is_null, subject, trust < 1)
+    is_null &= ~has_value
+    typical = np.nanmedian(np.where(has_value, best, np.nan), axis=0)
+    left_out = 2 * (is_null & (best >= typical)).sum(axis=0) + 1
+    among = np.minimum(has_value.sum(axis=0), is_null.sum(axis=0))
+    return np.asarray(np.clip(1 - left_out / (SOME_LEFT_OUT * among + 1e-9), NULL_TRUST, 1), np.float32)
 
 
 def _column_sets(is_known: Array) -> Array:

@@ -34,7 +34,7 @@ def _words(text: str) -> tuple[str, ...]:
 class Vocabulary:
     def __init__(self, column: Column, known: Known, entailment: Entailment) -> None:
         self._column, self._entailment = column, entailment
-        self._labels, self._model = frozenset(known.values), chosen_model()
+        self.labels, self._model = frozenset(known.values), chosen_model()
         labels = sorted(known.values, key=lambda label: (-len(label), label))
         self._by_letters = {"".join(_words(label)): label for label in labels}
         labels = [label for label in labels if _words(label)] if len(labels) <= MAX_LABELS else []
@@ -63,7 +63,7 @@ class Vocabulary:
         kept = []
         for one, (value, is_name) in zip(findings, keys, strict=True):
             label = labels[value, is_name] or (value if is_name else meant[value])
-            if label is not None and (label in self._labels or not self._column.is_enum):
+            if label is not None and (label in self.labels or not self._column.is_enum):
                 one.value = label
                 kept.append(one)
         return kept
@@ -79,8 +79,8 @@ class Vocabulary:
     def _spelled(self, value: str, is_name: bool) -> str | None:
         """The label that a value is, or holds: "gas-fired" holds Gas, and "semi-detached" does not hold Detached."""
         words = _words(value)
-        if value in self._labels or "".join(words) in self._by_letters:
-            return value if value in self._labels else self._by_letters["".join(words)]
+        if value in self.labels or "".join(words) in self._by_letters:
+            return value if value in self.labels else self._by_letters["".join(words)]
         if is_name or any(word[0].isdigit() for word in words):
             return None
         for spelling in (words, [self._usual.get(word, word) for word in words]):
