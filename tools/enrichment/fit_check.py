@@ -1,12 +1,12 @@
 """Tunes the check's network, and writes src/gemsql/enrichment/check/adapter.npz. It needs the extra [train].
 
     python tools/enrichment/fit_check.py --data DIR
-    python tools/enrichment/fit_check.py --data DIR --second-round --sentences 1200
+    python tools/enrichment/fit_check.py --data DIR --second-round --sentences 3000
 
 The network stays as published, and gets a low-rank adapter and a head with one output for each verdict. It learns
 from the sentences that statements.py makes, and from the answers of disease-train and products-computers, which show
 what a stated value looks like in text that people wrote. The second round goes on from the first, with near
-misses among new sentences of the same kinds.
+misses and the idioms of mentions.py among new sentences of the same kinds.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import random
 import re
 from pathlib import Path
 
+import mentions
 import passages
 import torch
 import transformers
@@ -67,7 +68,9 @@ if __name__ == "__main__":
     writer = passages.Writer(1 + 2 * args.second_round)
     data += [one for _ in range(args.sentences // 22) for one in writer.listing_claims()]
     if args.second_round:
-        data += [one for _ in range(args.sentences * 3 // 4) for one in writer.near_misses()]
+        data += [one for _ in range(args.sentences // 2) for one in writer.near_misses()]
+        idioms = mentions.Writer(5)
+        data += [one for _ in range(args.sentences * 4 // 3) for one in idioms.mentions()]
     for task, share in (("disease-train", 25), ("products-computers", 70)):
         data += written_examples(args.data / "enrichment" / task, args.sentences // share)
     fit(data, args.second_round)

@@ -13,6 +13,7 @@ from gemsql.enrichment.text.tokens import Array, TextTokens, fold, look_up
 from gemsql.pretrained.encoder import encoder, unit
 
 LIKE_A_CUE = 0.6
+GENERAL_SHARE = 0.015  # of a passage's words, from which it is reference text
 _KINDS = ("denied", "past", "planned", "hedged", "other_subject")
 _IS_PARTY = np.array([kind == "other_subject" for kind in _KINDS for _ in english.CUES[kind]])
 _CUES = frozenset(fold(word) for kind in _KINDS for word in english.CUES[kind])
@@ -21,6 +22,7 @@ _MODALS = frozenset(["may", "might", "could", "would", "should", "will"])
 _PAST_PASSIVE = frozenset(["was", "were", "been"])
 _TENDENCIES = frozenset(map(fold, english.CUES["tendencies"]))
 _GENERIC = frozenset(map(fold, english.CUES["generic"]))
+_GENERAL = frozenset(map(fold, english.CUES["general"]))
 _WEAK = frozenset(map(fold, english.CUES["weak"]))
 
 
@@ -60,6 +62,11 @@ class Doubts:
             "new_word": free & prose.is_content & ~prose.has_digit & (look_up(familiar, prose.folded) < 0),
         }
         self._counts = {name: np.r_[0, np.cumsum(marks)] for name, marks in self._counts.items()}
+        general = np.bincount(prose.text, among(_GENERAL) | is_tendency)
+        self._is_reference = general > GENERAL_SHARE * np.bincount(prose.text, prose.is_word)
+
+    def is_in_reference_text(self, one: Finding) -> bool:
+        return bool(self._is_reference[self._prose.text[self._prose.token_at(one.start)]])
 
     def count(self, kind: str, start: int, end: int) -> int:
         totals = self._counts[kind]

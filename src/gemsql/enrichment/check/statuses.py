@@ -22,7 +22,7 @@ from gemsql.pretrained.encoder import chosen_model
 
 # How sure the network must be to overrule a finding. Lists come from running text of which it has seen less.
 SURE, SURE_FOR_LISTS = 0.5, 0.8
-SURE_QUALITY = 0.93  # from here the fast stage is not misled by these texts, and only a cue raises a doubt
+SHORT_LINE = 80  # characters; a longer one that is no sentence is a title or specifications, which it cannot read
 TRIED = 12  # true values of each column, to see whether the network understands it
 MISJUDGED = 0.25
 HEADING_WORDS = 4
@@ -44,20 +44,19 @@ class Check:
         self._own_words = word_keys([column.label for column in columns])
         self._labels = [word_keys([column.label]) for column in columns]
         self._familiar = word_keys([])
-        self._is_sure = np.zeros(len(columns), bool)
+        self._exemplified: set[int] = set()  # the columns whose values stand in filled rows' documents
         # For each column, the verdicts that its true values get too. Any sentence is unrelated to "col 3".
         self._misjudged: list[set[int]] = [set() if _says_something(one.label) else {UNRELATED} for one in asks]
 
-    def learn_from(self, prose: Prose, passages: Sequence[Passage], true: list[Finding], quality: Array) -> None:
-        """`true` are the places where filled rows' documents hold their cells' values. `quality` is the fast
-        stage's F1 on each column of those rows."""
-        self._is_sure = quality >= SURE_QUALITY
+    def learn_from(self, prose: Prose, passages: Sequence[Passage], true: list[Finding]) -> None:
+        """`true` are the places where filled rows' documents hold their cells' values."""
+        self._exemplified = {one.column for one in true}
         places = Counter((int(passage_of(prose, [one.start])[0]), one.column, one.value) for one in true)
         alone = [one for one in true if places[int(passage_of(prose, [one.start])[0]), one.column, one.value] == 1]
         tried, counts = [], Counter[int]()
         for question in self._questions(prose, passages, true, true):
             first = question.findings[0]
-            if first in alone and counts[first.column] < TRIED and not self._columns[first.column].is_list:
+            if first in alone and counts[first.column] < TRIED:
                 counts[first.column] += 1
                 tried.append(question)
         verdicts = Counter(zip((one.findings[0].column for one in tried), self._verdicts(tried), strict=True))
@@ -110,17 +109,20 @@ class Check:
     def _is_in_doubt(self, one: Finding, doubts: Doubts, start: int, end: int, is_prose: bool) -> bool:
         if self._asks[one.column].kin is not None or STATED not in self._asks[one.column].statuses:
             return True
-        if self._columns[one.column].is_list:
+        column, is_understood = self._columns[one.column], UNRELATED not in self._misjudged[one.column]
+        if column.is_list and not (is_prose and is_understood and self._is_particular(one, doubts)):
             near = min(end, one.end + 25)
             return doubts.count("strong_cue", start, near) + doubts.count("event", one.start, near) > 0
+        # Any number looks like any other.
+        is_bare = not column.is_text and not doubts.is_beside_label(one, self._labels[one.column])
         if not is_prose:
-            return end - start < 80 and doubts.count("strong_cue", start, end) > 0
-        if not self._columns[one.column].is_text and not doubts.is_beside_label(one, self._labels[one.column]):
-            # Any number looks like any other.
-            return UNRELATED not in self._misjudged[one.column] or doubts.count("cue", start, end) > 0
-        is_trusted = (self._is_sure[one.column] and not one.was_read) or UNRELATED in self._misjudged[one.column]
-        is_new = not is_trusted and doubts.count("new_word", start, end) > 0
-        return is_new or doubts.count("cue", start, end) > 0
+            return end - start < SHORT_LINE and (doubts.count("strong_cue", start, end) > 0 or (is_bare and is_understood))
+        is_new = is_bare or doubts.count("new_word", start, end) > 0
+        return (is_new and is_understood) or doubts.count("cue", start, end) > 0
+
+    def _is_particular(self, one: Finding, doubts: Doubts) -> bool:
+        """Reference text says what is so in general, and its lists are too many to be read one by one."""
+        return one.was_read or one.column in self._exemplified or not doubts.is_in_reference_text(one)
 
     def _question(
         self, one: Finding, prose: Prose, passage: Passage, doubts: Doubts, start: int, end: int
@@ -134,9 +136,15 @@ class Check:
         possible[[STATED, *self._misjudged[one.column]]] = False
         is_list = self._columns[one.column].is_list
         is_alias = written[0].isupper() and re.match(r",? [a-z]", text[one.end : end]) and SUBJECT not in sentence
-        possible[UNRELATED] &= not (is_list or (one.was_read and is_alias))
         has_party = doubts.count("party", start, end) > 0
-        possible[OTHER_SUBJECT] &= has_party or not (is_list or may_be_alias(sentence, passage))
+        if is_list:
+            # A list's own items are no names for the subject.
+            is_about_row = self._is_particular(one, doubts) and not may_be_alias(sentence.replace(written, "it"), passage)
+            possible[UNRELATED] &= is_about_row
+            possible[OTHER_SUBJECT] &= has_party or is_about_row
+        else:
+            possible[UNRELATED] &= not (one.was_read and is_alias)
+            possible[OTHER_SUBJECT] &= has_party or not may_be_alias(sentence, passage)
         return _Question([one], sentence, value_claim(self._asks[one.column].label, written), possible)
 
 

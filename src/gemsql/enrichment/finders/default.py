@@ -66,7 +66,7 @@ class DefaultFinder:
         if lesson.filled:
             prose = Prose([passage.text for passage in lesson.filled])
             true = disjoint(list(self._true_findings(prose, lesson.filled, cells)))
-            self._check.learn_from(prose, lesson.filled, true, self._fast.quality if self._fast else examples)
+            self._check.learn_from(prose, lesson.filled, true)
             for flag in self._flags:
                 flag.learn_from(prose, lesson.filled, lesson.cells)
 

@@ -55,12 +55,11 @@ class FastFinder:
                 cells, stated = _as_written(cells, filled, plain)
                 self._quantities.append(QuantityColumn(at, column, known[at], stated, _counted(lesson, plain)))
         self._tagger, self._reader = None, reader
-        self.quality = np.zeros(len(columns))  # the tagger's F1 on each column, on rows held out from it
         self.consulted: list[int] = []  # the columns on which the tagger takes the reader's opinion
         if filled and (examples := label(filled, cells, lesson.refused, columns)).labels.any():
             self._tagger = Tagger(examples, known_text)
             prose, guesses = Prose([one.text for one in filled]), self._blind_guesses(known_text, lesson, device)
-            quality = self.quality = self._tagger.calibrate(guesses, guesses[:0])
+            quality = self._tagger.calibrate(guesses, guesses[:0])
             weak = np.flatnonzero(self._is_text & (self._tagger.examples > 1) & (quality < WEAK)).tolist()
             rows = len(np.unique(examples.subject[examples.labels.any(axis=1)]))
             if weak and rows >= CONSULTING_ROWS and lesson.can_ask(len(weak)) and _is_running_text(prose, examples):
