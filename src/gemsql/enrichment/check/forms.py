@@ -21,6 +21,11 @@ _OPENS_ITEM = re.compile(r"(?:^|[\n,;|*•-]|\. )[ \t]*$")
 REACH = 60  # characters
 
 
+def field_lines(label: str) -> re.Pattern[str]:
+    """Finds the lines that give a label its value: "City: Riga"."""
+    return re.compile(rf"^[ \t*•-]*{re.escape(label)} ?: .{{1,{2 * REACH}}}$", re.I | re.M)
+
+
 def is_answer(text: str) -> bool:
     return len(text) > 1 and " " not in text and re.fullmatch(_ANSWERS, text, re.I) is not None
 

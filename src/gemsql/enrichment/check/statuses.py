@@ -26,7 +26,7 @@ SHORT_LINE = 80  # characters; a longer one that is no sentence is a title or sp
 TRIED = 12  # true values of each column, to see whether the network understands it
 MISJUDGED = 0.25
 HEADING_WORDS = 4
-_PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their)\b")
+_PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|That)\b")
 _LEAD_IN = re.compile(r"[\W\d]*([^\W\d][^:\n]{0,40}):")
 
 
@@ -100,11 +100,31 @@ class Check:
                 one.status = DENIED
             elif is_list and questions and _continues(prose, questions[-1].findings[-1], one):
                 questions[-1].findings.append(one)
-            elif self._is_in_doubt(one, doubts, start := _with_antecedent(prose, doubts, start), end, is_prose) or (
-                is_list and has_remark(prose.joined, one.start, one.end)
-            ):
-                questions.append(self._question(one, prose, passages[at], doubts, start, end))
+            else:
+                start = self._with_antecedent(prose, doubts, passages[at], start)
+                is_item = is_list and self._has_aside(one, prose, doubts, start)
+                if is_item or self._is_in_doubt(one, doubts, start, end, is_prose):
+                    questions.append(self._question(one, prose, passages[at], doubts, start, end))
         return questions
+
+    def _with_antecedent(self, prose: Prose, doubts: Doubts, passage: Passage, start: int) -> int:
+        """A pronoun may mean someone whom the sentence before brought in."""
+        first = prose.token_at(start)
+        if not _PRONOUN.match(prose.joined, start) or prose.is_break[first - 1]:
+            return start
+        earlier = prose.sentence_around(int(prose.start[first - 1]), int(prose.end[first - 1]))[0]
+        if doubts.count("party", earlier, start - 1):
+            return earlier
+        if _PRONOUN.match(prose.joined, earlier) or not doubts.count("name", earlier, start - 1):
+            return start
+        is_other = SUBJECT not in self._entailment.renamed(prose.joined[earlier:start], passage.subject)
+        return earlier if is_other else start
+
+    def _has_aside(self, one: Finding, prose: Prose, doubts: Doubts, start: int) -> bool:
+        """Whether an item has a remark after it, or an unfamiliar label before it: "On order: oxygen"."""
+        lead_in = _LEAD_IN.match(prose.joined, start, one.start)
+        is_new = lead_in and doubts.count("new_word", *lead_in.span(1)) and self._is_particular(one, doubts)
+        return bool(is_new) or has_remark(prose.joined, one.start, one.end)
 
     def _is_in_doubt(self, one: Finding, doubts: Doubts, start: int, end: int, is_prose: bool) -> bool:
         if self._asks[one.column].kin is not None or STATED not in self._asks[one.column].statuses:
@@ -155,15 +175,6 @@ def _says_something(label: str) -> bool:
 def _continues(prose: Prose, previous: Finding, one: Finding) -> bool:
     """The items of an enumeration share a verdict."""
     return previous.column == one.column and prose.joined[previous.end : one.start].strip(" ,") in ("", "and", "or")
-
-
-def _with_antecedent(prose: Prose, doubts: Doubts, start: int) -> int:
-    """A pronoun may mean someone whom the sentence before brought in."""
-    first = prose.token_at(start)
-    if not _PRONOUN.match(prose.joined, start) or prose.is_break[first - 1]:
-        return start
-    earlier = prose.sentence_around(int(prose.start[first - 1]), int(prose.end[first - 1]))[0]
-    return earlier if doubts.count("party", earlier, start - 1) else start
 
 
 def _heading_status(prose: Prose, one: Finding, start: int) -> int | None:

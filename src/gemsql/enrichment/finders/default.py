@@ -11,7 +11,7 @@ import numpy as np
 from gemsql.enrichment.check.asked_statuses import asked_statuses
 from gemsql.enrichment.check.claims import STATED
 from gemsql.enrichment.check.entailment import Entailment
-from gemsql.enrichment.check.forms import is_answer, is_tick
+from gemsql.enrichment.check.forms import field_lines, is_answer, is_tick
 from gemsql.enrichment.check.statuses import Check
 from gemsql.enrichment.documents.names import parsed
 from gemsql.enrichment.documents.passages import MENTION, Finding, Passage, disjoint, passage_of
@@ -79,6 +79,7 @@ class DefaultFinder:
             if 0 < len(known[at].values) < FEW_VALUES and examples[at] < FEW_EXAMPLES and not columns[at].is_list
         ]
         self._single = [at for at in wanted if not columns[at].is_list and at not in (*self.unknown, *self._sparse)]
+        self._fields = {at: field_lines(columns[at].label) for at in (*self.unknown, *self._sparse)}
         refusals = Counter((at, same_value(text)) for row in lesson.refused.values() for at in row for text in row[at])
         self._never = {
             (at, text)
@@ -152,6 +153,8 @@ class DefaultFinder:
         asked += [
             (*span, column) for at, span in enumerate(bounds) for column in self._sparse if (at, column) not in has
         ]
+        # Among a form's other lines the reader can overlook a field.
+        asked += [(*line.span(), at) for at, field in self._fields.items() for line in field.finditer(prose.joined)]
         taken = _taken(prose, found)
         for column in self._single:
             tokens = prose.end.searchsorted(unsure["start"][unsure["column"] == column], "right")

@@ -23,6 +23,7 @@ from gemsql.pretrained.encoder import chosen_model, encoder, unit
 
 RELATED = 0.36  # likeness of a word to the column's, from which its sentence is read
 FORM_SCORE = 0.95
+OVERRULING = 0.8  # how sure the network must be against a wording that filled rows taught
 LEAST_ROWS = (6, 3)  # that must agree on a word alone, and on one with its neighbours
 LEAST_FILLED = 0.6  # of the rows with a wording; the others may be those that are to be filled
 _FIRST_WORDS, _LAST_WORDS = (english.FLAGS[name].split() for name in ("first_words", "last_words"))
@@ -56,11 +57,11 @@ class FlagColumn:
         words = [word for word in re.findall(r"\w+", label) if role_of(word) == "content" and word not in _FIRST_WORDS]
         self._topic = [fold(word) for word in words if word not in _LAST_WORDS] or [fold(word) for word in words]
         self._taught: dict[tuple[str | bool, ...], int] = {}
-        self._words = [fold(word) for word in words]
+        self._words, self._familiar = [fold(word) for word in words], word_keys([])
         self._vectors = unit(encoder(self._model).quick(self._topic or [label]))
 
     def learn_from(self, prose: Prose, passages: Sequence[Passage], cells: Cells) -> None:
-        """A wording that filled rows always answer in one way needs no network."""
+        """A wording that filled rows always answer in one way needs no network, among familiar words."""
         tokens, denied, answers = self._mentions(prose), denied_characters(prose), defaultdict(list)
         for token in tokens:
             cell = cells[passages[prose.text[token]].subject].get(self._position, [""])[0].lower()
@@ -68,6 +69,8 @@ class FlagColumn:
                 answers[wording].append(
                     {self._spellings[0].lower(): STATED, self._spellings[1].lower(): DENIED}.get(cell)
                 )
+        spans = (prose.sentence_around(prose.start[token], prose.end[token]) for token in tokens)
+        self._familiar = word_keys([prose.joined[start:end] for start, end in spans])
         for wording, given in answers.items():
             stated = [verdict for verdict in given if verdict is not None]
             for verdict, count in Counter(stated).most_common(1):
@@ -90,28 +93,29 @@ class FlagColumn:
         return [(is_denied, before, word, after), (is_denied, word if word.endswith("-free") else last)]
 
     def find(self, prose: Prose, passages: Sequence[Passage]) -> list[Finding]:
-        tokens, found, spans, pairs = self._mentions(prose), [], [], []
+        tokens, found, asked, pairs = self._mentions(prose), [], [], []
         if self._taught:
-            denied, doubts = (
-                denied_characters(prose),
-                Doubts(prose, [], word_keys(self._words), word_keys([]), self._model),
-            )
+            denied = denied_characters(prose)
+            doubts = Doubts(prose, [], word_keys(self._words), self._familiar, self._model)
         for token, at in zip(tokens, prose.text[tokens].tolist(), strict=True):
             span = int(prose.start[token]), int(prose.end[token])
             answer = answered(prose.joined, *span) if self._is_item(prose, token) else None
-            if answer is None and self._taught and not doubts.count("strong_cue", *prose.sentence_around(*span)):
-                answer = next(
-                    (self._taught[one] for one in self._wordings(prose, token, denied) if one in self._taught), None
-                )
+            around, taught = prose.sentence_around(*span), None
+            if answer is None and self._taught and not doubts.count("strong_cue", *around):
+                wordings = self._wordings(prose, token, denied)
+                taught = next((self._taught[one] for one in wordings if one in self._taught), None)
+                answer = None if doubts.count("new_word", *around) else taught
             if answer is not None:
                 found.append(self._finding(span, answer, FORM_SCORE))
             else:
-                sentence = prose.joined[slice(*prose.sentence_around(*span))]
-                spans.append(span)
-                sentence = self._entailment.renamed(sentence, passages[at].subject)
+                asked.append((span, taught))
+                sentence = self._entailment.renamed(prose.joined[slice(*around)], passages[at].subject)
                 pairs.append((with_alias(sentence) if may_be_alias(sentence, passages[at]) else sentence, self._claim))
-        for span, chances in zip(spans, self._entailment.verdicts(pairs), strict=True):
-            if (verdict := int(chances.argmax())) != UNRELATED:
+        for (span, taught), chances in zip(asked, self._entailment.verdicts(pairs), strict=True):
+            verdict = int(chances.argmax())
+            if taught is not None and (verdict in (taught, UNRELATED) or chances[verdict] < OVERRULING):
+                found.append(self._finding(span, taught, FORM_SCORE))
+            elif verdict != UNRELATED:
                 found.append(self._finding(span, verdict, round(float(chances[verdict]), 4)))
         return found
 
