@@ -59,7 +59,7 @@ class Doubts:
             # Something happened to it: "was taken out", "has been sold".
             "event": among(_PAST_PASSIVE),
             "party": usable & (among(_PARTIES) | (is_like & _IS_PARTY[likeness.argmax(axis=1)][prose.word])),
-            "name": free & prose.is_capital & prose.is_content & ~opens,
+            "name": prose.is_capital & prose.is_content & ~opens,
             "new_word": free & prose.is_content & ~prose.has_digit & (look_up(familiar, prose.folded) < 0),
         }
         self._counts = {name: np.r_[0, np.cumsum(marks)] for name, marks in self._counts.items()}

@@ -17,6 +17,7 @@ from gemsql.pretrained.registry import CHECKER
 from gemsql.pretrained.transformer import transformer
 
 ADAPTER = Path(__file__).with_name("adapter.npz")
+PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|That)\b")
 
 
 class Entailment:
@@ -63,7 +64,7 @@ def may_be_alias(sentence: str, passage: Passage) -> bool:
     """Whether a name in a renamed sentence may be the subject's: the table knows it only by a code, or another name."""
     words = passage.subject.lower().split()
     is_named = SUBJECT in sentence or (parsed(passage.subject) and words[0] in passage.text.lower())
-    return not is_named and bool(_names(sentence))
+    return not is_named and not PRONOUN.match(sentence) and bool(_names(sentence))
 
 
 def with_alias(sentence: str) -> str:

@@ -7,7 +7,7 @@ from gemsql.enrichment.text import english
 
 _TICKED, _UNTICKED = r"\[[xX✓✔*]\]|\([xX✓✔*]\)|[☑☒✓✔✅◉]", r"\[[ _]?\]|\( ?\)|[☐□◻✗✘❌]"
 _BOX = rf"(?:(?P<stated>{_TICKED})|(?P<denied>{_UNTICKED}))"
-_BOX_BEFORE = re.compile(rf"{_BOX}[^\n,;:|\[\]()☑☒☐□]{{0,30}}$")
+_BOX_BEFORE = re.compile(rf"{_BOX}[^\n,;:|\[\]()☑☒☐□]{{0,30}}\Z")
 _BOX_AFTER = re.compile(rf"[ \t:.?|-]*{_BOX}[ \t|]*(?:$|[\n,;])")
 _ANSWERS = "|".join(f"(?P<{status}>{words.strip()})" for status, words in english.ANSWERS.items())
 _PARTS = r"(?:[ \t]*(?:[:?|=(→…]|\.{2,}|_{2,})[ \t:?|=(.…_>-]*|[ \t]+[-–—]+>?[ \t]+|[–—]|\t+|[ ]{2,})"
@@ -23,7 +23,7 @@ REACH = 60  # characters
 
 def field_lines(label: str) -> re.Pattern[str]:
     """Finds the lines that give a label its value: "City: Riga"."""
-    return re.compile(rf"^[ \t*•-]*{re.escape(label)} ?: .{{1,{2 * REACH}}}$", re.I | re.M)
+    return re.compile(rf"^[ \t*•-]*{re.escape(label)} ?: +(?P<value>\S.{{0,{2 * REACH}}})$", re.I | re.M)
 
 
 def is_answer(text: str) -> bool:
@@ -47,7 +47,7 @@ def answered(text: str, start: int, end: int) -> int | None:
     if not answer and _OPENS_ITEM.search(before) and (rest := _REST_OF_ITEM.match(after)):
         answer = _ANSWER.match(after, rest.end())
     # In "Size: M (not lined)" the words after the value are no answer about it.
-    if answer and (" " not in answer[answer.lastgroup or 0] or not re.search(r":[^\n,;.]*$", before)):
+    if answer and (" " not in answer[answer.lastgroup or 0] or not re.search(r":[^\n,;.]*\Z", before)):
         return STATUSES.index(answer.lastgroup or "")
     line = before.rpartition("\n")[2]
     boxes_follow = not re.match(rf"(?:[^:]*:)?[\s*•|-]*{_BOX}", line)

@@ -10,7 +10,7 @@ import numpy as np
 from gemsql.enrichment.check.asked_statuses import Asks, status_named
 from gemsql.enrichment.check.claims import DENIED, OTHER_SUBJECT, STATED, SUBJECT, UNRELATED, VERDICTS, value_claim
 from gemsql.enrichment.check.doubts import Doubts, word_keys
-from gemsql.enrichment.check.entailment import Entailment, may_be_alias
+from gemsql.enrichment.check.entailment import PRONOUN, Entailment, may_be_alias
 from gemsql.enrichment.check.forms import answered, has_remark
 from gemsql.enrichment.documents.passages import Finding, Passage, passage_of
 from gemsql.enrichment.targets.columns import Column
@@ -20,13 +20,12 @@ from gemsql.enrichment.text.sentences import Prose
 from gemsql.enrichment.text.tokens import Array
 from gemsql.pretrained.encoder import chosen_model
 
-# How sure the network must be to overrule a finding. Lists come from running text of which it has seen less.
+# How sure the network must be to overrule a finding. It has seen less of lists in text that is not about the row.
 SURE, SURE_FOR_LISTS = 0.5, 0.8
 SHORT_LINE = 80  # characters; a longer one that is no sentence is a title or specifications, which it cannot read
 TRIED = 12  # true values of each column, to see whether the network understands it
 MISJUDGED = 0.25
 HEADING_WORDS = 4
-_PRONOUN = re.compile(r"(?:He|She|It|They|His|Her|Its|Their|That)\b")
 _LEAD_IN = re.compile(r"[\W\d]*([^\W\d][^:\n]{0,40}):")
 
 
@@ -35,6 +34,7 @@ class _Question(NamedTuple):
     sentence: str
     claim: str
     possible: Array  # which verdicts can count
+    least: float  # the probability that they need
 
 
 class Check:
@@ -77,8 +77,7 @@ class Check:
         verdicts = []
         for question, own in zip(questions, chances, strict=True):
             against = own * question.possible
-            least = SURE_FOR_LISTS if self._columns[question.findings[0].column].is_list else SURE
-            verdicts.append(int(against.argmax()) if against.sum() > least else STATED)
+            verdicts.append(int(against.argmax()) if against.sum() > question.least else STATED)
         return verdicts
 
     def _questions(
@@ -102,27 +101,28 @@ class Check:
                 questions[-1].findings.append(one)
             else:
                 start = self._with_antecedent(prose, doubts, passages[at], start)
-                is_item = is_list and self._has_aside(one, prose, doubts, start)
-                if is_item or self._is_in_doubt(one, doubts, start, end, is_prose):
+                if self._has_aside(one, prose, doubts, start) or self._is_in_doubt(one, doubts, start, end, is_prose):
                     questions.append(self._question(one, prose, passages[at], doubts, start, end))
         return questions
 
     def _with_antecedent(self, prose: Prose, doubts: Doubts, passage: Passage, start: int) -> int:
         """A pronoun may mean someone whom the sentence before brought in."""
         first = prose.token_at(start)
-        if not _PRONOUN.match(prose.joined, start) or prose.is_break[first - 1]:
+        if not PRONOUN.match(prose.joined, start) or prose.is_break[first - 1]:
             return start
         earlier = prose.sentence_around(int(prose.start[first - 1]), int(prose.end[first - 1]))[0]
         if doubts.count("party", earlier, start - 1):
             return earlier
-        if _PRONOUN.match(prose.joined, earlier) or not doubts.count("name", earlier, start - 1):
+        if PRONOUN.match(prose.joined, earlier) or not doubts.count("name", earlier, start - 1):
             return start
         is_other = SUBJECT not in self._entailment.renamed(prose.joined[earlier:start], passage.subject)
         return earlier if is_other else start
 
     def _has_aside(self, one: Finding, prose: Prose, doubts: Doubts, start: int) -> bool:
-        """Whether an item has a remark after it, or an unfamiliar label before it: "On order: oxygen"."""
+        """Whether a field or an item has a remark after it, or an item an unfamiliar label: "On order: oxygen"."""
         lead_in = _LEAD_IN.match(prose.joined, start, one.start)
+        if not self._columns[one.column].is_list:
+            return lead_in is not None and one.start - lead_in.end() < 3 and prose.joined.startswith(" (", one.end)
         is_new = lead_in and doubts.count("new_word", *lead_in.span(1)) and self._is_particular(one, doubts)
         return bool(is_new) or has_remark(prose.joined, one.start, one.end)
 
@@ -136,7 +136,9 @@ class Check:
         # Any number looks like any other.
         is_bare = not column.is_text and not doubts.is_beside_label(one, self._labels[one.column])
         if not is_prose:
-            return end - start < SHORT_LINE and (doubts.count("strong_cue", start, end) > 0 or (is_bare and is_understood))
+            return end - start < SHORT_LINE and (
+                doubts.count("strong_cue", start, end) > 0 or (is_bare and is_understood)
+            )
         is_new = is_bare or doubts.count("new_word", start, end) > 0
         return (is_new and is_understood) or doubts.count("cue", start, end) > 0
 
@@ -154,18 +156,17 @@ class Check:
         )
         possible = np.ones(len(VERDICTS), bool)
         possible[[STATED, *self._misjudged[one.column]]] = False
-        is_list = self._columns[one.column].is_list
-        is_alias = written[0].isupper() and re.match(r",? [a-z]", text[one.end : end]) and SUBJECT not in sentence
-        has_party = doubts.count("party", start, end) > 0
-        if is_list:
+        has_party, least = doubts.count("party", start, end) > 0, SURE
+        if self._columns[one.column].is_list:
             # A list's own items are no names for the subject.
-            is_about_row = self._is_particular(one, doubts) and not may_be_alias(sentence.replace(written, "it"), passage)
-            possible[UNRELATED] &= is_about_row
-            possible[OTHER_SUBJECT] &= has_party or is_about_row
+            if not self._is_particular(one, doubts) or may_be_alias(sentence.replace(written, "it"), passage):
+                possible[UNRELATED], least = False, SURE_FOR_LISTS
+                possible[OTHER_SUBJECT] &= has_party
         else:
+            is_alias = written[0].isupper() and re.match(r",? [a-z]", text[one.end : end]) and SUBJECT not in sentence
             possible[UNRELATED] &= not (one.was_read and is_alias)
             possible[OTHER_SUBJECT] &= has_party or not may_be_alias(sentence, passage)
-        return _Question([one], sentence, value_claim(self._asks[one.column].label, written), possible)
+        return _Question([one], sentence, value_claim(self._asks[one.column].label, written), possible, least)
 
 
 def _says_something(label: str) -> bool:

@@ -79,7 +79,7 @@ class DefaultFinder:
             if 0 < len(known[at].values) < FEW_VALUES and examples[at] < FEW_EXAMPLES and not columns[at].is_list
         ]
         self._single = [at for at in wanted if not columns[at].is_list and at not in (*self.unknown, *self._sparse)]
-        self._fields = {at: field_lines(columns[at].label) for at in (*self.unknown, *self._sparse)}
+        self._fields = {at: field_lines(columns[at].label) for at in wanted}
         refusals = Counter((at, same_value(text)) for row in lesson.refused.values() for at in row for text in row[at])
         self._never = {
             (at, text)
@@ -154,8 +154,10 @@ class DefaultFinder:
             (*span, column) for at, span in enumerate(bounds) for column in self._sparse if (at, column) not in has
         ]
         # Among a form's other lines the reader can overlook a field.
-        asked += [(*line.span(), at) for at, field in self._fields.items() for line in field.finditer(prose.joined)]
         taken = _taken(prose, found)
+        for column, field in self._fields.items():
+            lines = field.finditer(prose.joined)
+            asked += [(*line.span(), column) for line in lines if not taken[slice(*line.span("value"))].any()]
         for column in self._single:
             tokens = prose.end.searchsorted(unsure["start"][unsure["column"] == column], "right")
             if column in self._vocabularies:

@@ -92,7 +92,8 @@ class FastFinder:
         return prose, as_findings(found, values), unsure
 
     def _prefer_whole(self, prose: Prose, found: Array) -> None:
-        """Where a sentence holds a known value, a word of it is not the value: "Cape" of "Cape Town"."""
+        """Where a sentence holds a known value, a word of it is not the value: "Cape" of "Cape Town". A part
+        of an unknown name is left to the reader."""
         likely = np.flatnonzero((found["score"] >= UNSURE) & ~self._is_list[found["column"]])
         texts = [prose.joined[start:end] for start, end, *_ in found[likely].tolist()]
         is_known = (
@@ -112,6 +113,8 @@ class FastFinder:
                 and prose.is_running_text(*prose.sentence_around(start, end))
             ):
                 found["score"][whole], found["score"][at] = max(score, found["score"][whole]), 0
+            elif _cuts_name(prose, start, end):
+                found["score"][at] = min(score, UNSURE)
 
     def _blind_guesses(self, known: Sequence[Known], lesson: Lesson, device: str) -> Array:
         """Guesses for the filled rows, each half by a scorer that lacks its values, as a row to fill would be met."""
@@ -168,7 +171,9 @@ class FastFinder:
         tag = np.bincount(groups[len(guessed) :], tagged["score"], len(found))
         trust = self._trust[found["column"]]
         mixed = trust * tag + (1 - trust) * guess
-        found["score"] = np.where(self._is_list[found["column"]], np.maximum(mixed, guess), mixed)
+        # Nor can the tagger rule out a good guess in a wording that it has not met: that is for the reader.
+        least = np.where(self._is_list[found["column"]], guess, 2 * UNSURE * (guess >= SCALAR_THRESHOLD))
+        found["score"] = np.maximum(mixed, least)
         found["score"] = np.where(np.isin(found["column"], self.consulted), tag, found["score"])
         return found
 
@@ -178,6 +183,14 @@ class FastFinder:
         numbers = {column.position: column for column in self._quantities}
         for one, known in zip(findings, nearest, strict=True):
             one.nearest = numbers[one.column].nearest(one.value) if one.column in numbers else known
+
+
+def _cuts_name(prose: Prose, start: int, end: int) -> bool:
+    """Whether one capitalized word is followed by another, where capitals mark names."""
+    token = prose.token_at(start)
+    is_word = prose.end[token] == end and prose.joined[end] == " " and prose.sentence_first[token] != token
+    is_cut = is_word and all(prose.is_capital[at] and not prose.has_digit[at] for at in (token, token + 1))
+    return bool(is_cut and prose.is_running_text(*prose.sentence_around(start, end)))
 
 
 def _is_running_text(prose: Prose, examples: Examples) -> bool:

@@ -131,7 +131,7 @@ class FlagColumn:
     def _is_item(self, prose: Prose, token: int) -> bool:
         """Whether the words up to the next mark are the column's own: "Garden", and not "Garden centre nearby"."""
         start, end = int(prose.start[token]), int(prose.end[token])
-        before = re.search(r"[\w ]*$", prose.joined[max(start - 40, 0) : start])
+        before = re.search(r"[\w ]*\Z", prose.joined[max(start - 40, 0) : start])
         after = re.match(r"[\w ]*", prose.joined[end : end + 40])
         item = f"{before[0] if before else ''}{prose.joined[start:end]}{after[0] if after else ''}"
         words = [fold(word) for word in re.findall(r"\w+", item) if role_of(word) == "content"]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from scipy.special import log_expit
 
+from gemsql.enrichment.check.forms import field_lines
 from gemsql.enrichment.documents.passages import Finding
 from gemsql.enrichment.finders.lesson import WINDOW, Answers
 from gemsql.enrichment.finders.questions import question_for
@@ -27,6 +28,7 @@ class Reader:
     def __init__(self, columns: Sequence[Column], device: str, answers: Answers) -> None:
         self.model, self._device, self._kept = READER.source, device, answers
         self._questions = [question_for(column.name_words, column.description) for column in columns]
+        self._labels = [column.label for column in columns]
 
     def read_passages(self, prose: Prose, columns: Sequence[int], keep: bool = False) -> list[Finding]:
         bounds = pairwise(prose.text_start.tolist())
@@ -37,7 +39,13 @@ class Reader:
         places: dict[tuple[str, str], list[tuple[int, int]]] = {}
         for start, end, column in asked:
             for window in _WINDOW.finditer(prose.joined, start, end):
-                places.setdefault((self._questions[column], window[0]), []).append((window.start(), column))
+                text, offset = window[0], window.start()
+                if field := field_lines(self._labels[column]).fullmatch(text):
+                    # It reads a sentence far better than a field.
+                    opening = f"The {self._labels[column]} is "
+                    text, offset = f"{opening}{field['value']}", offset + field.start("value") - len(opening)
+                    text += "" if text.endswith(".") else "."
+                places.setdefault((self._questions[column], text), []).append((offset, column))
         answers = self._kept if keep else {pair: self._kept[pair] for pair in places if pair in self._kept}
         if pairs := [pair for pair in places if pair not in answers]:
             for at, encoded in transformer(self.model, self._device, ADAPTER).run(pairs):
@@ -47,6 +55,8 @@ class Reader:
             for pair, own in places.items()
             for start, end, score in answers[pair]
             for offset, column in own
+            if prose.joined[max(offset + start, 0) : offset + end] == pair[1][start:end]
+            and pair[1][start:end].lower() != self._labels[column]
         ]
 
 
