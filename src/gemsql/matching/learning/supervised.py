@@ -81,7 +81,6 @@ class Workbench:
         self.a, self.b = split_keys(self.keys)
         self._unlabelled = np.full(len(self.keys), UNHEARD)
         self._unlabelled[np.searchsorted(self.keys, candidates)] = judged[sample]
-        self._is_candidate = np.isin(self.keys, candidates)
         comparison, coefficients = imitate(corpus, *split_keys(candidates), judged[sample])
 
         # Labelled matches may link fields that the tables alone did not.
