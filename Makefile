@@ -11,7 +11,7 @@ demo: $(VENV)/.train
 	$(VENV)/bin/gemsql demo
 
 test: $(VENV)/.test
-	$(VENV)/bin/pytest
+	$(VENV)/bin/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(VENV)/lint/bin/ruff check .

@@ -6,7 +6,7 @@ from gemsql.enrichment import Options, fill, learn
 from gemsql.enrichment.finders import lesson, teaching
 from gemsql.enrichment.finders.reader import Reader
 
-NOTE = "Fox Run lies in Tokaj, and its winemaker is Vera Lantos. It was planted in 1987 and covers 120,000 m²."
+NOTE = "Fox Run lies in Tokaj. Its winemaker is Vera Lantos. It was planted in 1987 and covers 120,000 m²."
 
 
 def test_an_empty_table_is_filled_from_its_names(con, vineyards):

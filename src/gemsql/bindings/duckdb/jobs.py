@@ -75,6 +75,8 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
     handles = {role: table["batches"] for role, table in given.items()}
     batches, budget = state.batches.take(handles)
     ctrl_c, *_ = [state.ctrl_c.pop(own) for own in sorted(chain(*handles.values()))]
+    # The work must not refer to `state`, whose end is what stops it.
+    limit = state.batches.budget
 
     def work() -> list[pa.StructArray]:
         call = Call(database, options[0].as_py(), {}, {})
@@ -86,7 +88,7 @@ def start(database: Database, scope: Column, function: Column, options: Column, 
                     title = database.titles.get(table["name"], f"The table {table['name']!r}")
                     call.tables[role] = Table(title, table["name"], rows)
             found = late(f"{__package__}.{module}", name)(call)
-            return in_parts([found] if isinstance(found, dict) else found, state.batches.budget)
+            return in_parts([found] if isinstance(found, dict) else found, limit)
 
     state.jobs[handle] = Background(work), ctrl_c
     return [handle]
