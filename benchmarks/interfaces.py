@@ -1,9 +1,10 @@
-"""The same joins through Python, the CLI, dbt and Spark, on tables of awkward shapes.
+"""The same calls through Python, the CLI, dbt and Spark, on tables of awkward shapes.
 
 python benchmarks/interfaces.py [--shapes people long wide skewed]
 """
 
 import argparse
+import json
 import os
 import subprocess
 import sys
@@ -17,18 +18,27 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from common import FOUND, print_header, print_row, timed, whole_f1
 from people import two_tables
-from spark import local_session
+from spark import session
 
 import gemsql
 import gemsql.spark
 
 PROGRAMS = Path(sys.executable).parent
 GEM_JOIN = "gem_join('left.parquet', 'right.parquet')"
+CALLS = {
+    "gem_join": f"FROM {GEM_JOIN}",
+    "gem_profile": "FROM gem_profile('left.parquet', 'right.parquet')",
+    "gem_dedupe": "FROM gem_dedupe('both.parquet', previous := 'clustered.parquet')",
+    "gem_links": "FROM gem_links('both.parquet')",
+    "gem_golden": "FROM gem_golden('clustered.parquet')",
+    "gem_changes": "FROM gem_changes('clustered.parquet', 'clustered.parquet')",
+    "gem_search": "SELECT gem_search('people', t) AS hits FROM (FROM 'right.parquet' LIMIT 1000) t",
+}
 PLAIN_JOIN = "'left.parquet' l JOIN 'right.parquet' r ON gem_match(l, r)"
 DBT_FILES = {
     "dbt_project.yml": "{name: timed, profile: timed, flags: {send_anonymous_usage_stats: false}}",
     "profiles.yml": "timed: {target: t, outputs: {t: {type: duckdb, plugins: [{module: gemsql.bindings.dbt}]}}}",
-    "models/pairs.sql": "{{ config(materialized='table') }} FROM " + GEM_JOIN,
+    **{f"models/{name}.sql": "{{ config(materialized='table') }} " + query for name, query in CALLS.items()},
 }
 
 
@@ -82,7 +92,7 @@ def run(program: str, *arguments: str) -> float:
     return timed(lambda: subprocess.run([PROGRAMS / program, *arguments], check=True, capture_output=True))
 
 
-def measure(spark, shape: str) -> list:
+def measure(spark, shape: str) -> None:
     rows, reshape = SHAPES[shape]
     con, (a, b) = gemsql.connect(models="gem_models"), reshape(two_tables(rows))
     con.register("a", a).register("b", b)
@@ -93,30 +103,35 @@ def measure(spark, shape: str) -> list:
     for name, text in DBT_FILES.items():
         Path(name).write_text(text)
 
-    whole = [
-        timed(lambda: con.execute(FOUND + GEM_JOIN), 2),
-        run("gemsql", "sql", f"FROM {GEM_JOIN}"),
-        run("dbt", "run"),
-    ]
-    whole.append(whole_f1(con))
+    con.execute(f"""{FOUND}{GEM_JOIN};
+        COPY (FROM 'left.parquet' UNION ALL SELECT * REPLACE (-1 - id AS id) FROM 'right.parquet') TO 'both.parquet';
+        COPY (FROM gem_dedupe('both.parquet')) TO 'clustered.parquet'""")
+    gemsql.index(con, "left.parquet", name="people")
+    run("dbt", "run")
+    results = json.loads(Path("target/run_results.json").read_text())["results"]
+    in_dbt = {model["unique_id"].rpartition(".")[2]: model["execution_time"] for model in results}
+    for name, query in CALLS.items():
+        stored = f"CREATE OR REPLACE TABLE result AS {query}"
+        seconds = timed(lambda stored=stored: con.execute(stored)), run("gemsql", "sql", stored), in_dbt[name]
+        print_row(shape, name, *seconds, whole_f1(con) if name == "gem_join" else "")
     training = run("gemsql", "train", "left.parquet", "right.parquet", "--recipe", "instant")
     frames = [spark.read.parquet(os.path.abspath(f"{name}.parquet")) for name in ("left", "right")]
     plain = [
         timed(lambda: con.execute(FOUND + PLAIN_JOIN)),
         run("gemsql", "sql", f"SELECT l.id, r.id FROM {PLAIN_JOIN}"),
-        timed(lambda: gemsql.spark.join(*frames, models="gem_models").count(), 2),
     ]
-    return [f"{shape}, {rows:,}", *whole, training, *plain, whole_f1(con)]
+    in_spark = timed(lambda: gemsql.spark.join(*frames, models="gem_models").count(), 2)
+    print_row(shape, f"gem_match (training {training:.1f}, Spark {in_spark:.1f})", *plain, "", whole_f1(con))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--shapes", nargs="+", default=list(SHAPES), choices=SHAPES)
-    shapes, spark = parser.parse_args().shapes, local_session()
-    print_header("Rows", "gem_join: Python", "CLI", "dbt", "F1", "train", "Plain join: Python", "CLI", "Spark", "F1")
+    shapes, spark = parser.parse_args().shapes, session("local[*]", "3g")
+    print_header("Shape", "Function", "Python, s", "CLI", "dbt's model", "F1")
     for shape in shapes:
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
-            print_row(*measure(spark, shape))
+            measure(spark, shape)
     spark.stop()
 
 

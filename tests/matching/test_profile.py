@@ -14,7 +14,10 @@ def con():
     con = gemsql.connect()
     fake = Faker("en_NZ")
     fake.seed_instance(0)
-    people = [{"given": fake.first_name(), "family": fake.last_name(), "born": fake.date(end_datetime=datetime(2020, 1, 1))} for _ in range(500)]
+    people = [
+        {"given": fake.first_name(), "family": fake.last_name(), "born": fake.date(end_datetime=datetime(2020, 1, 1))}
+        for _ in range(500)
+    ]
     con.register("people", pa.Table.from_pylist(people))
     con.execute("""CREATE TABLE crm AS SELECT row_number() OVER () AS id, concat_ws(' ', given, family) AS full_name,
             born, 'crm' AS system, uuid() AS token, NULL::VARCHAR AS fax, hash(born) % 4 AS tier FROM people;

@@ -44,7 +44,9 @@ def test_ctrl_c_while_promptem_trains_keeps_the_old_model(con, store, backbones,
     import torch
 
     before, recipe = stores.read_model(store, "shops"), tmp_path / "endless.toml"
-    recipe.write_text(f"backbone = '{backbones['bert']}'\nmax_tokens = 64\nstudent_epochs = 100\npruning = false\nevidence = false")
+    recipe.write_text(
+        f"backbone = '{backbones['bert']}'\nmax_tokens = 64\nstudent_epochs = 100\npruning = false\nevidence = false"
+    )
     monkeypatch.setattr(torch.optim.AdamW, "step", lambda *_: os.kill(os.getpid(), signal.SIGINT))
     with pytest.raises(KeyboardInterrupt):
         gemsql.train(con, "l", "r", labels="labels", name="shops", recipe=recipe)

@@ -43,7 +43,9 @@ def with_meaning(meaning: Meaning, corpus: Corpus, judged: np.ndarray) -> tuple[
     pairs, setting = pairs_by_meaning(corpus, judged, texts, network, meaning.device)
     # With `top` the left rows ask, and otherwise those of the smaller table.
     side = int(not corpus.least_candidates and 2 * corpus.left_count > len(corpus))
-    return corpus.having(*pairs.graph[:2]), weigh(pairs, setting, None if corpus.is_one_table else pairs.graph.ends(side))
+    return corpus.having(*pairs.graph[:2]), weigh(
+        pairs, setting, None if corpus.is_one_table else pairs.graph.ends(side)
+    )
 
 
 def pairs_by_meaning(
