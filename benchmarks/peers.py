@@ -34,7 +34,8 @@ SPLINK_COLUMNS = {
         """lower(coalesce(full_name, company, first_name || ' ' || last_name, requester)) AS name,
         lower(email) AS email, nullif(right(regexp_replace(phone, '\\D', '', 'g'), 10), '0000000000') AS phone,
         nullif(regexp_replace(tax_id, '\\D', '', 'g'), '') AS tax_id,
-        coalesce(birth_date::VARCHAR, dob::VARCHAR) AS dob, lower(coalesce(split_part(address, ',', 1), street)) AS street""",
+        coalesce(birth_date::VARCHAR, dob::VARCHAR) AS dob,
+        lower(coalesce(split_part(address, ',', 1), street)) AS street""",
     ),
     "dblp-acm": ("title, list_sort(string_split(authors, ' , ')) AS people, year",) * 2,
     "imdb-dbpedia": (
