@@ -177,7 +177,7 @@ def failure():
         def kill():
             while max(tracker.getJobIdsForGroup()) < 1.5 * jobs or not tracker.getActiveStageIds():
                 time.sleep(0.01)
-            ours = psutil.Process().children(recursive=True)
+            ours = (one for one in psutil.Process().children(recursive=True) if one.status() != psutil.STATUS_ZOMBIE)
             executor = next(one for one in ours if "CoarseGrainedExecutorBackend" in " ".join(one.cmdline()))
             for process in (executor, *executor.children(recursive=True)):
                 process.kill()

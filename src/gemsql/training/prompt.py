@@ -81,7 +81,9 @@ def _folds(
     for number in range(FOLDS) if recipe.evidence else [-1 if has_validation else 0]:
         is_out, truth = lessons.folds[chosen] == number, Examples(np.arange(len(chosen)), lessons.targets[chosen])
         guesses = truth if number < 0 else Examples(truth.rows, lessons.fold_targets[number, chosen])
-        fold = Fold(truth.take(is_labelled & ~is_out), guesses.take(~is_labelled), truth.take(is_labelled & is_out))
+        # The folds' models are averaged, so they share the guesses out.
+        is_taught = ~is_labelled & (truth.rows % FOLDS == number if recipe.evidence else True)
+        fold = Fold(truth.take(is_labelled & ~is_out), guesses.take(is_taught), truth.take(is_labelled & is_out))
         if not len(fold.labelled) and (recipe.teacher == "promptem" or not recipe.self_training or not len(guessed)):
             raise GemsqlError(
                 f"The recipe {recipe.name!r} has no pairs to train PromptEM on. Give labels, or use instant."
