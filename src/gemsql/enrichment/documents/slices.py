@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from gemsql.enrichment.targets.columns import Targets
 from gemsql.enrichment.text.tokens import Array
+from gemsql.runtime.spill import let_go
 
 SLICE_ROWS = 16_384
 SLICE_BYTES = 4_000_000
@@ -23,6 +24,7 @@ def slices(documents: pa.Table | pa.RecordBatch, targets: Targets) -> Iterator[t
         starts = np.unique((np.cumsum(sizes) - sizes) // SLICE_BYTES, return_index=True)[1]
         for low, high in pairwise([*starts.tolist(), len(rows)]):
             yield position + low, rows.slice(low, high - low)
+            let_go()
         position += len(rows)
 
 
