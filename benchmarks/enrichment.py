@@ -1,22 +1,17 @@
 """Measures thor_enrich and thor_extract through SQL, beside the paper's pipeline on spaczz.
 
-    python benchmarks/enrichment.py --data DIR [accuracy] [paper] [calibration] [unrelated] [speed] [reading] [scale]
+    python benchmarks/enrichment.py --data DIR [accuracy] [paper] [calibration] [unrelated] [speed] [reading]
 
-DIR holds enrichment/TASK/{table,documents,cells,...}.parquet. `paper` and `speed` need spaCy's en_core_web_md, and
-`scale` needs Linux.
+DIR holds enrichment/TASK/{table,documents,cells,...}.parquet. `paper` and `speed` need spaCy's en_core_web_md.
 """
 
 import argparse
 import random
-import re
 import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -25,7 +20,6 @@ import pyarrow as pa
 from enrichment_scores import answers, cell_scores, overlapping, span_scores, words_of
 
 import gemsql
-from gemsql.enrichment import learn
 from gemsql.enrichment.finders.reader import Reader
 from gemsql.enrichment.targets.columns import Column
 from gemsql.enrichment.text.sentences import Prose
@@ -245,35 +239,10 @@ def reading(_: Path) -> None:
     )
 
 
-def scaled_run(file: Path, rows: int) -> list[str]:
-    """It runs in a process of its own, so that the memory is its own. The pages of the mapped file do not count."""
-    documents, peak = pa.ipc.open_file(pa.memory_map(str(file))).read_all(), 0
-    table = pa.Table.from_pylist([cells for cells, _ in profiles(rows)])
-    started = time.process_time()
-    for _ in learn(table, documents).stream(documents):
-        peak = max(peak, int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]))
-    return [f"{documents['text'].nbytes / 1e6:,.0f}", f"{time.process_time() - started:.0f}", f"{peak / 2**20:.2f}"]
-
-
-def scale(_: Path) -> None:
-    """The Python core on a mapped Arrow file. Most documents are about no row, so that the run is short."""
-
-    def measure(megabytes: int) -> list[str]:
-        truth, texts = zip(*profiles(1_000), strict=True)
-        own = pa.record_batch({"observatory": [row["observatory"] for row in truth], "text": texts})
-        strays = pa.record_batch({"observatory": ["Elsewhere"] * 100, "text": [" ".join(texts)[:10_000]] * 100})
-        with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            with pa.ipc.new_file(file := Path(folder, "documents.arrow"), own.schema) as writer:
-                writer.write_table(pa.Table.from_batches([own, *[strays] * megabytes]))
-            return pool.submit(scaled_run, file, len(truth)).result()
-
-    print_table("MB of text | CPU seconds | peak GB", map(measure, (30, 3_000)))
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
-    parts = {part.__name__: part for part in (accuracy, paper, calibration, unrelated, speed, reading, scale)}
+    parts = {part.__name__: part for part in (accuracy, paper, calibration, unrelated, speed, reading)}
     parser.add_argument("parts", nargs="*", choices=list(parts))
     args = parser.parse_args()
     for part in args.parts or parts:
