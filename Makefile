@@ -2,7 +2,7 @@ VERSION := $(shell cat .python-version)
 PYTHON ?= python$(VERSION)
 VENV ?= .venv
 INTERPRETER = $(VENV)/bin/python$(VERSION)
-PIP = $(VENV)/bin/pip install --quiet --constraint constraints.txt
+PIP = $(VENV)/bin/pip install --quiet --no-compile --constraint constraints.txt
 INSTALL = $(PIP) --editable
 
 .PHONY: demo test lint

@@ -1,6 +1,6 @@
 """Speed, each figure beside its peer in the same run.
 
-python benchmarks/speed.py --data DIR [splink million dedupe plain roberta paired cold]
+python benchmarks/speed.py --data DIR [splink million dedupe plain roberta cold]
 """
 
 import resource
@@ -18,7 +18,6 @@ from residents import add_two_tables
 
 import gemsql
 from gemsql.matching.join_index import DIMENSIONS, BoxJoin
-from gemsql.matching.scoring.cascade import Cascade
 
 GEM_JOIN = FOUND + "gem_join('l', 'r')"
 PLAIN_JOIN = FOUND + "l JOIN r ON gem_match(l, r, model := 'm')"
@@ -117,7 +116,7 @@ def roberta(data: Path) -> None:
         transformers.AutoTokenizer.from_pretrained(name),
         transformers.AutoModel.from_pretrained(name).eval(),
     )
-    for task in ("abt-buy", "rel-text", "geo-heter"):
+    for task in ("rel-text", "semi-text-w", "wdc-computers"):
         con = open_task(data, task)
         draw_labels(con, LABELS[task], 0)
         gemsql.train(con, "l", "r", labels="labels", name="m")
@@ -137,25 +136,6 @@ def roberta(data: Path) -> None:
         print(f"{task}: plain join {ours:.2f} s; roberta-base {theirs:.0f} s, from a sample; {theirs / ours:.0f} times")
 
 
-def paired(_: Path) -> None:
-    gemsql.train(generated(20_000, seed=1), "l", "r", name="m", recipe="instant")
-    con = generated(1_000_000)
-    con.execute("SET threads = 1")
-    con.execute("CREATE TABLE pairs AS SELECT l, r FROM l POSITIONAL JOIN (FROM r) r LIMIT 200_000")
-    con.execute("INSERT INTO pairs SELECT l, r FROM matches JOIN l ON l.id = left_id JOIN r ON r.id = right_id")
-    inside = []
-    for name in ("prepare", "score"):
-
-        def watched(*args: object, method=getattr(Cascade, name)) -> object:  # noqa: B008
-            results: list[object] = []
-            inside.append(timed(lambda: results.append(method(*args))))
-            return results[0]
-
-        setattr(Cascade, name, watched)
-    total = timed(lambda: one(con, "SELECT sum(gem_score(l, r, model := 'm')) FROM pairs"))
-    print(f"gem_score on 1,000,000 pairs, one thread: {total:.1f} s, {1 - sum(inside) / total:.1%} outside the model")
-
-
 def cold(_: Path) -> None:
     con = generated(500)
     gemsql.train(con, "l", "r", name="m")
@@ -173,7 +153,7 @@ def cold(_: Path) -> None:
         print(f"{title}, from a cold process: {seconds:.2f} s")
 
 
-PARTS = {part.__name__: part for part in (splink, million, dedupe, plain, roberta, paired, cold)}
+PARTS = {part.__name__: part for part in (splink, million, dedupe, plain, roberta, cold)}
 
 if __name__ == "__main__":
     parser = parser_for(__doc__)

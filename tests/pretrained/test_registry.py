@@ -1,5 +1,7 @@
 """Where a pretrained network comes from, and where it runs."""
 
+import selectors
+import socket
 import tomllib
 from importlib.resources import files
 
@@ -51,3 +53,16 @@ def test_the_encoder_runs_on_the_connections_device():
         FROM thor_enrich('t', 'd')"""
     with gemsql.connect(device="cuda") as con, pytest.raises(duckdb.Error, match="GPU build"):
         con.execute(query)
+
+
+def test_a_timeout_that_means_never_does_not_break_a_download(monkeypatch):
+    def download(*_, **__):
+        with selectors.DefaultSelector() as selector, socket.create_server(("127.0.0.1", 0)) as server:
+            with socket.create_connection(server.getsockname()):
+                selector.register(server, selectors.EVENT_READ)
+                selector.select(huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT)
+            return "downloaded"
+
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert model_file("nobody/nothing", "config.json").name == "downloaded"

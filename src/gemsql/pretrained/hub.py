@@ -7,6 +7,9 @@ from gemsql.errors import GemsqlError
 from gemsql.pretrained.registry import NETWORKS, Network
 from gemsql.runtime.progress import notice
 
+# Seconds. Some machines set a longer one for "never", which overflows the milliseconds of the client's poll.
+LONGEST_TIMEOUT = 2_000_000
+
 
 def model_file(model: str, filename: str, network: Network | None = None) -> Path:
     """A model of the registry comes at its pinned revision. Only a file that is not here yet is downloaded.
@@ -19,8 +22,9 @@ def model_file(model: str, filename: str, network: Network | None = None) -> Pat
             raise GemsqlError(f"The model folder {folder.resolve()} has no {filename}. Point to a complete model.")
         return folder / filename
 
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
 
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_TIMEOUT)
     network = network if network and network.repository == model else NETWORKS.get(model)
     revision = network.revision if network else None
     try:
