@@ -4,6 +4,8 @@ VENV ?= .venv
 INTERPRETER = $(VENV)/bin/python$(VERSION)
 PIP = $(VENV)/bin/pip install --quiet --no-compile --constraint constraints.txt
 INSTALL = $(PIP) --editable
+# Installing compiles nothing, since few modules are ever imported. Those keep their bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
 
