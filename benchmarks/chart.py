@@ -1,4 +1,4 @@
-"""Draws docs/accuracy.svg from the first table of docs/benchmarks.md.
+"""Draws docs/accuracy.svg from the table of docs/benchmarks.md that has the paper's figures.
 
 python benchmarks/chart.py
 """
@@ -12,14 +12,14 @@ DOCS = Path(__file__).parents[1] / "docs"
 SERIES = {"PromptEM paper": ("o", "#777777"), "`gem_match`": ("s", "#0072b2"), "`gem_join`": ("^", "#d55e00")}
 
 
-def first_table() -> list[dict[str, str]]:
-    lines = re.search(r"(?m)(^\|.*\n)+", (DOCS / "benchmarks.md").read_text())[0].splitlines()
+def labelled_tasks() -> list[dict[str, str]]:
+    lines = re.search(r"(?m)^\| Task \| N .*\n(\|.*\n)+", (DOCS / "benchmarks.md").read_text())[0].splitlines()
     header, _, *rows = ([cell.strip(" *") for cell in line.split("|")[1:-1]] for line in lines)
     return [dict(zip(header, row, strict=True)) for row in rows]
 
 
 def main() -> None:
-    rows = first_table()
+    rows = labelled_tasks()
     pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "gemsql"})
     figure, axes = pyplot.subplots(figsize=(7.5, 4.2), layout="constrained")
     for shift, (name, (marker, color)) in enumerate(SERIES.items()):
