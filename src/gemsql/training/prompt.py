@@ -77,9 +77,10 @@ def _folds(
     lessons = evidence.lessons
     guessed = _instructive(evidence, np.flatnonzero(~lessons.is_labelled), recipe, random)
     chosen = np.append(np.flatnonzero(lessons.is_labelled), guessed)
+    truth = Examples(np.arange(len(chosen)), lessons.targets[chosen])
     is_labelled, folds = lessons.is_labelled[chosen], []
     for number in range(FOLDS) if recipe.evidence else [-1 if has_validation else 0]:
-        is_out, truth = lessons.folds[chosen] == number, Examples(np.arange(len(chosen)), lessons.targets[chosen])
+        is_out = lessons.folds[chosen] == number
         guesses = truth if number < 0 else Examples(truth.rows, lessons.fold_targets[number, chosen])
         # The folds' models are averaged, so they share the guesses out.
         is_taught = ~is_labelled & (truth.rows % FOLDS == number if recipe.evidence else True)

@@ -18,7 +18,6 @@ from gemsql.errors import GemsqlError
 from gemsql.inputs.names import comments_on
 from gemsql.runtime.background import checkpoint
 from gemsql.runtime.progress import progress
-from gemsql.runtime.spill import let_go
 
 
 def check(database: Database, arguments: Column, table: Column, documents: Column) -> list[bool]:
@@ -85,7 +84,6 @@ def _read(call: Call) -> tuple[pa.Table, pa.Table, Targets]:
             advance(max(batch.documents) - done)
             done = max(batch.documents)
             checkpoint()
-            let_go()
     report_unreached(table, documents, extractor.targets, read, reached)
     return table, pa.concat_tables(found), extractor.targets
 
